@@ -1,0 +1,13 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+ARCHIVE = Path(__file__).parent.parent / "data/released-5b7fbb5.tar.xz"
+
+
+@pytest.fixture
+def stored(built_once, tmp_path):
+    """A copy of the studies, packets, logs, replies, release and calibration of commit 5b7fbb5."""
+    unpacked = built_once("released", lambda to: shutil.unpack_archive(ARCHIVE, to, filter="data"))
+    return shutil.copytree(unpacked, tmp_path / "stored")
