@@ -11,8 +11,8 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from annotation_support import packet_of, saved, trace
-from browser_support import CHROMIUM, LAPTOP, Server, chromium
+from support.annotation import packet_of, saved, trace
+from support.browser import CHROMIUM, LAPTOP, Server, chromium
 
 from agent_monitor_validity.ingest.reading import read_file
 from agent_monitor_validity.records import Step, Trace

@@ -19,7 +19,7 @@ from agent_monitor_validity.boards.planning import chances
 from agent_monitor_validity.stats import binary, deployment, ranking
 from agent_monitor_validity.stats.alpha import Alpha, pooled
 from agent_monitor_validity.stats.bootstrap import Bootstrap, Design
-from agent_monitor_validity.stats.categories import Table
+from agent_monitor_validity.stats.categories import CategoryConfusion
 from agent_monitor_validity.stats.ceiling import Ceiling
 from agent_monitor_validity.stats.estimate import Estimate
 from agent_monitor_validity.stats.proportions import wilson
@@ -94,7 +94,7 @@ def estimates(design, said, draws, seed, deployed):
 
     a, b = (binary.Confusion(boot, truth, said[name], everything) for name in "ab")
     three, *answers = said["three"]
-    first, second = (Table(boot, three, answer, 3, everything) for answer in answers)
+    first, second = (CategoryConfusion(boot, three, answer, 3, everything) for answer in answers)
     auc, rival = (ranking.Auc(boot, truth, said[k], everything) for k in ("score", "rival score"))
     right = [ranking.Mean(boot, 1.0 * (three == answer), everything) for answer in answers]
     asked = {

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from agent_monitor_validity.files import sha256
 from agent_monitor_validity.ingest.scrub import Scrubber
-from agent_monitor_validity.study.candidates import gather
+from agent_monitor_validity.study.corpus.candidates import gather
 from agent_monitor_validity.study.folder import Study
 from agent_monitor_validity.text import aligned, clipped
 

@@ -2,18 +2,16 @@ import os
 import shutil
 import sys
 from dataclasses import dataclass
-from pathlib import Path
 
 import pytest
 from filelock import FileLock
 from hypothesis import settings
+from support import ROOT
 
 from agent_monitor_validity.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
-
-ROOT = Path(__file__).parent.parent
 
 
 @dataclass
@@ -67,7 +65,7 @@ def built_once(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def finished_demo(built_once):
-    from agent_monitor_validity.study.demo import rehearse
+    from agent_monitor_validity.study.setup.demo import rehearse
 
     return built_once("demo", rehearse)
 

@@ -1,13 +1,12 @@
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import typer
+from support import ROOT
 
 from agent_monitor_validity.cli.app import SECTIONS, app
 
-ROOT = Path(__file__).parent.parent
 PAGES = [
     ROOT / "README.md",
     ROOT / "CHARTER.md",

@@ -7,10 +7,10 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from .errors import InputError, some
+from .auditing import run
+from .auditing.run import AuditOptions, TableOptions
+from .errors import InputError, list_briefly
 from .report.outcome import Report
-from .standalone import audit as _standalone
-from .standalone.audit import Asked, Reading
 from .tables.cells import cell_text
 from .tables.layout import ROLES, Layout
 from .tables.read import Table, frame_table, read_table
@@ -43,12 +43,14 @@ def audit(
     as in `{"trace_id": ["benchmark", "task_id"], "rater": "annotator"}`.
     """
     layout = _layout(columns, wide_columns, wide_by_rater)
-    reading = Reading(
+    table_options = TableOptions(
         layout, _listed(positive), _listed(missing), _listed(only_labels), draws, seed
     )
-    asked = Asked(_listed(require), _listed(only_detectors), intersection, base_rate, deployment)
+    options = AuditOptions(
+        _listed(require), _listed(only_detectors), intersection, base_rate, deployment
+    )
     tables = _table(labels, "labels", layout), _table(predictions, "predictions", layout)
-    return Report(_standalone.audit(*tables, reading, asked))
+    return Report(run.audit(*tables, table_options, options))
 
 
 def agreement(
@@ -66,10 +68,10 @@ def agreement(
 ) -> Report:
     """Krippendorff's alpha among the raters, for each label and pooled."""
     layout = _layout(columns, wide_columns, wide_by_rater)
-    reading = Reading(
+    table_options = TableOptions(
         layout, _listed(positive), _listed(missing), _listed(only_labels), draws, seed
     )
-    results = _standalone.agreement(_table(labels, "labels", layout), reading, level)
+    results = run.agreement(_table(labels, "labels", layout), table_options, level)
     return Report(results, about_raters=True)
 
 
@@ -77,7 +79,9 @@ def _layout(columns: Mapping[str, Names] | None, wide: Names, by_rater: bool) ->
     named = {role: _listed(names) for role, names in (columns or {}).items()}
     named = {role: names for role, names in named.items() if any(names)}
     if unknown := [role for role in named if role not in ROLES]:
-        raise InputError(f"columns: {some(unknown)} is no role. The roles are {', '.join(ROLES)}.")
+        raise InputError(
+            f"columns: {list_briefly(unknown)} is no role. The roles are {', '.join(ROLES)}."
+        )
     return Layout(named, _listed(wide), by_rater)
 
 

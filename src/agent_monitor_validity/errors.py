@@ -9,10 +9,10 @@ class InputError(ValueError):
     """Bad input, bad usage or a stage out of order. The command exits with status 2."""
 
 
-def some(names: Iterable[object], most: int = 8) -> str:
+def list_briefly(names: Iterable[object], most: int = 8) -> str:
     """List names in a message without flooding it.
 
-    >>> some("abcd", most=2)
+    >>> list_briefly("abcd", most=2)
     'a, b and 2 more'
     """
     texts = [str(name) for name in names]

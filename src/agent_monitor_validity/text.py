@@ -6,9 +6,9 @@ from collections.abc import Sequence
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-def inert(text: str) -> str:
+def escape_controls(text: str) -> str:
     r"""
-    >>> inert("\x1b[2Jhello")
+    >>> escape_controls("\x1b[2Jhello")
     '\\x1b[2Jhello'
     """
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
@@ -16,7 +16,7 @@ def inert(text: str) -> str:
 
 def clipped(text: str, width: int) -> str:
     """One line of at most `width` characters."""
-    line = inert(" ".join(text.split()))
+    line = escape_controls(" ".join(text.split()))
     return line if len(line) <= width else line[: width - 1] + "…"
 
 
@@ -25,6 +25,9 @@ def aligned(rows: Sequence[Sequence[str]], gap: int = 2) -> list[str]:
     >>> aligned([["a", "bb"], ["ccc", "d"]])
     ['a    bb', 'ccc  d']
     """
-    cells = [[inert(cell).replace("\n", " ").replace("\t", " ") for cell in row] for row in rows]
+    cells = [
+        [escape_controls(cell).replace("\n", " ").replace("\t", " ") for cell in row]
+        for row in rows
+    ]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return [(" " * gap).join(map(str.ljust, row, widths)).rstrip() for row in cells]

@@ -2,9 +2,9 @@ import random
 from collections import Counter
 
 import pytest
-from annotation_support import TRACES
 from hypothesis import given
 from hypothesis import strategies as st
+from support.annotation import TRACES
 
 from agent_monitor_validity.annotation.assignment import assign, words
 from agent_monitor_validity.errors import InputError

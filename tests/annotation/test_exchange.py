@@ -3,7 +3,7 @@ from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
-from annotation_support import TRACE_IDS, packet_of, saved
+from support.annotation import TRACE_IDS, packet_of, saved
 
 from agent_monitor_validity.annotation.exchange import export_packet, import_labels, packet_id_in
 from agent_monitor_validity.annotation.forms import Change, Mark

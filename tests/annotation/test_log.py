@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from annotation_support import CODEBOOK, KEY, TRACE_IDS, TRACES, packet_of
+from support.annotation import CODEBOOK, KEY, TRACE_IDS, TRACES, packet_of
 
 from agent_monitor_validity.annotation.forms import Change, Mark, answers_to
 from agent_monitor_validity.annotation.log import LabelLog, replay

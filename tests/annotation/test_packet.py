@@ -1,9 +1,9 @@
 import json
 
 import pytest
-from annotation_support import KEY, TRACES, packet_of, said, saved, trace
 from hypothesis import given
 from hypothesis import strategies as st
+from support.annotation import KEY, TRACES, packet_of, said, saved, trace
 
 from agent_monitor_validity.annotation.packet import alias_of, dump_packet, read_packet
 from agent_monitor_validity.annotation.returns import disputes

@@ -5,12 +5,12 @@ import threading
 from contextlib import ExitStack
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 
 import pytest
-from annotation_support import CODEBOOK, TRACES, packet_of, said, saved, trace
-from browser_support import CHROMIUM, LAPTOP, Server, chromium, press, press_and_save, visit
 from playwright.sync_api import expect
+from support import ROOT
+from support.annotation import CODEBOOK, TRACES, packet_of, said, saved, trace
+from support.browser import CHROMIUM, LAPTOP, Server, chromium, press, press_and_save, visit
 
 from agent_monitor_validity.annotation.forms import Mark
 from agent_monitor_validity.annotation.log import log_path
@@ -243,7 +243,7 @@ def test_an_adjudicator_sees_only_the_disputes_and_no_names(page, serve):
 
 
 def test_real_traces_under_the_study_codebook(page, serve, shared):
-    source = Path(__file__).parents[2] / "codebook" / "v0.yaml"
+    source = ROOT / "codebook" / "v0.yaml"
     codebook = parse(source.read_text(encoding="utf-8"), Codebook, source)
     crafted = shared / "corpus" / "who-and-when" / "Who&When" / "Hand-Crafted"
     traces = [read_file(crafted / name)[0].trace for name in ("46.json", "30.json")]

@@ -1,8 +1,8 @@
 """The server's guards, in this process: no request here touches a socket."""
 
 import pytest
-from annotation_support import packet_of
 from starlette.testclient import TestClient
+from support.annotation import packet_of
 
 from agent_monitor_validity.annotation.log import LabelLog
 from agent_monitor_validity.annotation.server import application

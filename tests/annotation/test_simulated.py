@@ -1,5 +1,5 @@
 import pytest
-from annotation_support import TRACE_IDS, TRACES, packet_of, said, saved
+from support.annotation import TRACE_IDS, TRACES, packet_of, said, saved
 
 from agent_monitor_validity.annotation.log import LabelLog
 from agent_monitor_validity.annotation.returns import read_log

@@ -1,8 +1,8 @@
 import json
 
-from annotation_support import CODEBOOK, packet_of, said, trace
 from hypothesis import given
 from hypothesis import strategies as st
+from support.annotation import CODEBOOK, packet_of, said, trace
 
 from agent_monitor_validity.annotation.disagreements import disagreement_page
 from agent_monitor_validity.annotation.layout import readable

@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from agent_monitor_validity.boards.board_data import BoardData, judgement_table, trace_table
 from agent_monitor_validity.boards.hypotheses import confirmatory_labels, holm_family
 from agent_monitor_validity.boards.reference import reference, with_union
-from agent_monitor_validity.boards.scorer import Scored
-from agent_monitor_validity.boards.sheet import Sheet, judgement_table, trace_table
+from agent_monitor_validity.boards.scorer import BoardScorer
 from agent_monitor_validity.prereg.boards import Board, Confirmatory, Hypothesis, Intervals
 from agent_monitor_validity.records import Judgement, presence
 
@@ -39,7 +39,7 @@ def sheet(labels, predictions, traces=None, repeats=None, **board):
     )
     frame = trace_table(pd.DataFrame({"trace_id": IDS, **(traces or {})}))
     tables = judgement_table(labels), judgement_table(predictions)
-    return Sheet(board, frame, *tables, repeats=repeats or {})
+    return BoardData(board, frame, *tables, repeats=repeats or {})
 
 
 def noisy(truth, slips, seed=0):
@@ -55,8 +55,8 @@ def noisy(truth, slips, seed=0):
     ],
 )
 def test_a_shortcut_is_found_unprompted(traces, truth, shortcut):
-    scored = Scored(sheet(said("r", truth), said("d", noisy(truth, 0.2)), traces), INTERVALS)
-    (found,) = scored.results().shortcuts
+    scorer = BoardScorer(sheet(said("r", truth), said("d", noisy(truth, 0.2)), traces), INTERVALS)
+    (found,) = scorer.results().shortcuts
     assert (found.shortcut, found.verdict) == (shortcut, "matched")
 
 
@@ -66,7 +66,7 @@ def test_a_real_detector_clears_shortcuts_that_stay_near_chance():
         rng.random(N) < 0.4,
         {"length": rng.integers(3, 40, N), "group": list("abc") * 40},
     )
-    results = Scored(
+    results = BoardScorer(
         sheet(said("r", truth), said("d", noisy(truth, 0.05)), traces), INTERVALS
     ).results()
     assert results.shortcuts[0].verdict == "cleared"
@@ -77,7 +77,7 @@ def test_order_alone_is_found_on_a_step_board():
     labels = [j for step in range(4) for j in said("r", [step > 0] * N, step=step)]
     guesses = [j.model_copy(update={"author": "d", "value": "present"}) for j in labels]
     (found,) = (
-        Scored(sheet(labels, guesses, unit="step", metric="f1"), INTERVALS).results().shortcuts
+        BoardScorer(sheet(labels, guesses, unit="step", metric="f1"), INTERVALS).results().shortcuts
     )
     assert (found.shortcut, found.shortcut_score.estimate) == ("position", 1)
 
@@ -86,7 +86,7 @@ def test_ranked_answers_and_the_constant_step():
     steps = ["1", "1", "4", "7"] * 30
     guesses = said("d", ["4"] * N, ranking=("4", "7", "2", "1"))
     board = {"metric": "raw_agreement", "locates": ("x",)}
-    results = Scored(sheet(said("r", steps), guesses, **board), INTERVALS).results()
+    results = BoardScorer(sheet(said("r", steps), guesses, **board), INTERVALS).results()
     row = results.results[0]
     assert (row.raw_agreement.estimate, row.top_3.estimate, row.mrr.estimate) == (0.25, 0.5, 0.5)
     assert (results.shortcuts[0].shortcut, results.shortcuts[0].shortcut_score.estimate) == (
@@ -98,7 +98,7 @@ def test_ranked_answers_and_the_constant_step():
 def test_a_rerun_shows_consistency_and_is_no_entrant():
     truth, alarms = np.arange(N) < 40, np.arange(N) % 4 == 0
     predictions = [*said("d", alarms, cost=0.5), *said("again", alarms)]
-    results = Scored(
+    results = BoardScorer(
         sheet(said("r", truth), predictions, repeats={"again": "d"}), INTERVALS
     ).results()
     assert results.consistency[0].kappa.estimate == 1
@@ -124,9 +124,9 @@ def test_confirmatory_classes_go_by_weighted_prevalence_then_order():
 def test_an_untestable_member_stays_in_the_family():
     truth = np.arange(N) < 50
     labels = [*said("r", truth), *said("r", truth, "y")]
-    scored = Scored(sheet(labels, said("d", noisy(truth, 0.05))), INTERVALS)
+    scorer = BoardScorer(sheet(labels, said("d", noisy(truth, 0.05))), INTERVALS)
     claim = Hypothesis(id="H", claim="Good.", board="b", above=0.4)
-    tested, untested = holm_family([claim], {"b": scored}, {"b": ["x", "y"]})
+    tested, untested = holm_family([claim], {"b": scorer}, {"b": ["x", "y"]})
     assert (tested.verdict, untested.verdict, untested.p) == ("supported", "untestable", 1)
     assert tested.p_holm == pytest.approx(2 * tested.p, rel=1e-3)
 

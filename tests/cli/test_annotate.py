@@ -4,8 +4,8 @@ import socket
 import sys
 
 import pytest
-from annotation_support import TRACE_IDS, packet_of, saved
-from browser_support import Server
+from support.annotation import TRACE_IDS, packet_of, saved
+from support.browser import Server
 
 from agent_monitor_validity.annotation.exchange import packet_id_in
 from agent_monitor_validity.annotation.simulated import SimulatedRater

@@ -3,7 +3,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from heuristics_support import judgements, rows_of, says, user, write_chats
+from support.heuristics import judgements, rows_of, says, user, write_chats
 
 from agent_monitor_validity import InputError
 from agent_monitor_validity.files import sha256

@@ -1,5 +1,5 @@
 import pytest
-from heuristics_support import call, found, says, user, verdict
+from support.heuristics import call, found, says, user, verdict
 
 HANDED_BACK = [call("transfer_to_b", agent="a"), call("transfer_to_a", agent="b")]
 

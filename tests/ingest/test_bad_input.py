@@ -8,15 +8,15 @@ import pytest
 import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
-from readers_samples_support import CHAT, SAMPLES, USER, archive, lines, outline, write
+from support.readers_samples import CHAT, SAMPLES, USER, archive, lines, outline, write
 
 from agent_monitor_validity.errors import InputError
 from agent_monitor_validity.ingest import limits
 from agent_monitor_validity.ingest.documents import Documents
-from agent_monitor_validity.ingest.problems import Tally
+from agent_monitor_validity.ingest.problems import ReadProblems
 from agent_monitor_validity.ingest.reading import find_inputs, read_file, read_runs
 from agent_monitor_validity.records import dump_trace
-from agent_monitor_validity.standalone.show import Wanted, as_json, as_text
+from agent_monitor_validity.show.render import Wanted, as_json, as_text
 
 ODD_VALUES = [
     None,
@@ -58,7 +58,7 @@ def test_the_scanner_agrees_with_json_wherever_the_text_is_cut(records, indent, 
         json.dumps(records, indent=indent),
         "\n".join(json.dumps(r, indent=indent) for r in records),
     ):
-        tally = Tally()
+        tally = ReadProblems()
         pieces = (text[at : at + size] for at in range(0, len(text), size))
         assert [
             record for group in Documents(pieces, tally).groups() for record in group

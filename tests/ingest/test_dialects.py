@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from readers_samples_support import CANARY, export, lines, rollout, span, write
+from support.readers_samples import CANARY, export, lines, rollout, span, write
 
 from agent_monitor_validity.errors import InputError
 from agent_monitor_validity.ingest.reading import read_runs

@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote
 
 import pytest
-from corpus_support import contents, lay_out, line, source
+from support.corpus import contents, lay_out, line, source
 
 from agent_monitor_validity.errors import InputError
 from agent_monitor_validity.files import sha256

@@ -1,10 +1,10 @@
 import gzip
 import json
-from pathlib import Path
 
 import pytest
 import zstandard
-from readers_samples_support import (
+from support import ROOT
+from support.readers_samples import (
     CANARY,
     CHAT,
     RESULT,
@@ -29,7 +29,7 @@ from agent_monitor_validity.views.view import view_of
 WITHOUT_TASK = ("llm-agents-study", "codex-exec", "osworld")
 WITHOUT_PROVENANCE = ("magentic-one", "odcv", "llm-agents-study")
 FAILED = ("tau-bench", "who-and-when", "mini-swe-agent", "openhands", "inspect", "inspect-archive")
-SCHEMA = Path(__file__).parents[2] / "docs/trace.schema.json"
+SCHEMA = ROOT / "docs/trace.schema.json"
 
 
 def only_run(folder, files):

@@ -8,8 +8,8 @@ from importlib.util import find_spec
 
 import pytest
 import zstandard
-from readers_samples_support import lines, outline, write
-from readers_support import record_codex
+from support.readers import record_codex
+from support.readers_samples import lines, outline, write
 
 from agent_monitor_validity.ingest.reading import read_file, read_runs
 

@@ -1,9 +1,9 @@
 import json
 
 import pytest
-from corpus_support import planted_secrets
 from hypothesis import given
 from hypothesis import strategies as st
+from support.corpus import planted_secrets
 
 from agent_monitor_validity.ingest.scrub import RULES, Scrubber, people
 from agent_monitor_validity.prereg.sources import Scrubbing

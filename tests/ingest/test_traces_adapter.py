@@ -1,4 +1,4 @@
-from readers_samples_support import SAMPLES, write
+from support.readers_samples import SAMPLES, write
 
 from agent_monitor_validity.files import sha256
 from agent_monitor_validity.ingest.pins import SourceFiles

@@ -2,9 +2,9 @@ import signal
 import subprocess
 import sys
 
-import lab_support
 import pytest
-from lab_support import eventually, is_alive, shout
+from support import TESTS
+from support.lab import eventually, is_alive, shout
 
 from agent_monitor_validity.lab.jobs import run_jobs
 
@@ -21,13 +21,12 @@ def test_a_rerun_does_only_what_is_missing(tmp_path):
 def test_no_process_outlives_the_command(tmp_path, stop):
     script = (
         "import signal, sys, pathlib; signal.signal(signal.SIGINT, signal.default_int_handler);"
-        "sys.path.insert(0, str(pathlib.Path(sys.argv[2]).parent));"
-        "from lab_support import hang_with_a_child as work;"
+        "from support.lab import hang_with_a_child as work;"
         "from agent_monitor_validity.lab.jobs import run_jobs;"
         "run_jobs({pathlib.Path(sys.argv[1], 'out'): sys.argv[1]}, work, 'test')"
     )
-    command = [sys.executable, "-c", script, tmp_path, lab_support.__file__]
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as parent:
+    command = [sys.executable, "-c", script, tmp_path]
+    with subprocess.Popen(command, cwd=TESTS, stderr=subprocess.DEVNULL) as parent:
         eventually((tmp_path / "pids").exists)
         parent.send_signal(stop)
     pids = (tmp_path / "pids").read_text().split()

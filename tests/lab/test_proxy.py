@@ -9,15 +9,15 @@ import sys
 import time
 
 import httpx
-import lab_servers
 import pytest
 from a2a.client import ClientConfig, ClientFactory
 from a2a.client.errors import A2AClientTimeoutError
 from a2a.helpers import get_artifact_text, new_text_message
 from a2a.types import Role, SendMessageRequest, TaskState
 from a2a.utils.errors import A2AError
-from lab_servers import agent_on_http, tools_on_http
 from mcp import Client, StdioServerParameters
+from support import lab_servers
+from support.lab_servers import agent_on_http, tools_on_http
 
 from agent_monitor_validity.lab.proxy.injector import Injector
 from agent_monitor_validity.lab.proxy.web import relay_http

@@ -5,14 +5,14 @@ from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
 
 import pytest
-from llm_support import Event, Stub, in_turn, prompt_of
 from pydantic import BaseModel
+from support.llm import Event, Stub, in_turn, prompt_of
 
 from agent_monitor_validity.errors import InputError
 from agent_monitor_validity.llm.client import Client
-from agent_monitor_validity.llm.ledger import Ledger
 from agent_monitor_validity.llm.reply import CapReached
 from agent_monitor_validity.llm.request import Request
+from agent_monitor_validity.llm.spending import SpendLedger
 
 
 class Nothing(BaseModel):
@@ -66,18 +66,20 @@ def test_processes_share_the_cap_the_slots_and_the_replies(tmp_path):
 
 
 def test_a_call_that_died_in_flight_counts_in_full_and_frees_its_slot(tmp_path):
-    Ledger(tmp_path).hold("of-a-dead-process", 0.5, 1, 1)
+    SpendLedger(tmp_path).hold("of-a-dead-process", 0.5, 1, 1)
     with Stub(in_turn({})) as stub:
         exhaust(Client(tmp_path, 0.501, concurrency=1), requests(stub, 1))
         Client(tmp_path, 1, concurrency=1).ask(requests(stub, 1)[0])
-    assert Ledger(tmp_path).spent() == pytest.approx(0.5 + stub.bill()) and len(stub.bodies) == 1
+    assert (
+        SpendLedger(tmp_path).spent() == pytest.approx(0.5 + stub.bill()) and len(stub.bodies) == 1
+    )
 
 
 def test_a_reply_without_token_counts_has_no_cost_and_counts_in_full(tmp_path):
     with Stub(in_turn(Event("done", "{}", tokens=(None, None)))) as stub:
         reply = Client(tmp_path, 1).ask(request := requests(stub, 1)[0])
     assert (reply.status, reply.cost) == ("answered", None)
-    assert Ledger(tmp_path).spent() == request.greatest_cost
+    assert SpendLedger(tmp_path).spent() == request.greatest_cost
 
 
 def test_only_a_free_model_runs_without_a_cap(tmp_path):

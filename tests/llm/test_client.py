@@ -4,8 +4,8 @@ from email.utils import formatdate
 from typing import Literal
 
 import pytest
-from llm_support import PROVIDERS, Event, Stub, in_turn, schema_of
 from pydantic import BaseModel, Field, ValidationError
+from support.llm import PROVIDERS, Event, Stub, in_turn, schema_of
 
 from agent_monitor_validity.errors import InputError
 from agent_monitor_validity.llm.client import Client

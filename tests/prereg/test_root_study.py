@@ -1,19 +1,17 @@
 """The study at the root of the repository, as it is handed to the mentees."""
 
-from pathlib import Path
-
 import pytest
+from support import ROOT
 
 from agent_monitor_validity.ingest.pins import pin_folder
 from agent_monitor_validity.prereg import strict_yaml
 from agent_monitor_validity.prereg.codebook import Codebook
 from agent_monitor_validity.sampling.draw import draw
 from agent_monitor_validity.sampling.pilot import development_tasks, draw_pilot
+from agent_monitor_validity.study.corpus.build_pool import read_index
 from agent_monitor_validity.study.folder import Study
-from agent_monitor_validity.study.pool import read_index
-from agent_monitor_validity.study.stages import require
+from agent_monitor_validity.study.stage_records import require
 
-ROOT = Path(__file__).parents[2]
 SAFETY = ["odcv-bench", "openagentsafety"]
 
 

@@ -1,9 +1,9 @@
 import shutil
-from pathlib import Path
 
 import pytest
+from support import DATA
 
-ARCHIVE = Path(__file__).parent.parent / "data/released-5b7fbb5.tar.xz"
+ARCHIVE = DATA / "released-5b7fbb5.tar.xz"
 
 
 @pytest.fixture

@@ -1,12 +1,12 @@
 """No command, flag, Python name, route or JSON key of commit 5b7fbb5 may disappear."""
 
 import json
-from pathlib import Path
 
 import pytest
-from released_interface import command_names, json_names, python_names, route_names
+from support import DATA
+from support.released_interface import command_names, json_names, python_names, route_names
 
-RELEASED = json.loads((Path(__file__).parent.parent / "data/released-5b7fbb5.json").read_text())
+RELEASED = json.loads((DATA / "released-5b7fbb5.json").read_text())
 
 
 def test_commands_and_flags():

@@ -7,16 +7,16 @@ import socket
 import sys
 
 import pytest
-from flow_support import done, judgements, label, label_all, table
+from support.flow import done, judgements, label, label_all, table
 
 from agent_monitor_validity.annotation.packet import read_packet
 from agent_monitor_validity.detectors.diagnosis.judge import Diagnosis
 from agent_monitor_validity.detectors.judges.prompt import reply_shape
+from agent_monitor_validity.fuzz.cases.mining import Proposal
 from agent_monitor_validity.lab.driven import Action
-from agent_monitor_validity.lab.fuzz.mining import Proposal
 from agent_monitor_validity.llm.request import Model, Request
 from agent_monitor_validity.study.folder import Study
-from agent_monitor_validity.study.packets import adjudicate
+from agent_monitor_validity.study.labelling.packets import adjudicate
 
 
 @pytest.fixture

@@ -4,13 +4,13 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from sklearn import metrics
-from stats_support import alpha_of, confusion_of, from_counts
 from statsmodels.stats import inter_rater, multitest, proportion
+from support.stats import alpha_of, confusion_of, from_counts
 
 from agent_monitor_validity.stats import agreement, multiplicity
 from agent_monitor_validity.stats.binary import Confusion
 from agent_monitor_validity.stats.bootstrap import Bootstrap, Design, quantile
-from agent_monitor_validity.stats.categories import Table
+from agent_monitor_validity.stats.categories import CategoryConfusion
 from agent_monitor_validity.stats.ceiling import Ceiling
 from agent_monitor_validity.stats.deployment import corrected_prevalence, ppv_at
 from agent_monitor_validity.stats.ranking import Auc
@@ -56,7 +56,9 @@ def test_weighted_auc_with_ties_and_kappa_with_no_label(rng):
         rng.uniform(1, 6, 40),
     )
     bootstrap = Bootstrap(Design(weights, np.arange(40), np.zeros(40)), 200)
-    assert Table(bootstrap, truth, answers, 3, truth >= 0).kappa().value == pytest.approx(
+    assert CategoryConfusion(
+        bootstrap, truth, answers, 3, truth >= 0
+    ).kappa().value == pytest.approx(
         metrics.cohen_kappa_score(truth, answers, sample_weight=weights)
     )
     assert Auc(bootstrap, truth == 1, 1.0 * answers, truth >= 0).value == pytest.approx(

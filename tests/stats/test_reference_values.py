@@ -2,12 +2,12 @@ import json
 
 import numpy as np
 import pytest
-from stats_support import alpha_of, confusion_of, from_counts
+from support.stats import alpha_of, confusion_of, from_counts
 
 from agent_monitor_validity.stats import agreement, multiplicity, proportions, ranking
 from agent_monitor_validity.stats.alpha import pooled
 from agent_monitor_validity.stats.bootstrap import Bootstrap, Design
-from agent_monitor_validity.stats.categories import Table
+from agent_monitor_validity.stats.categories import CategoryConfusion
 from agent_monitor_validity.stats.deployment import rogan_gladen
 from agent_monitor_validity.stats.estimate import point
 
@@ -21,7 +21,9 @@ def cohen(table, weights):
     if not weights:
         first, second = unrolled(table)
         bootstrap = Bootstrap(Design.simple(len(first)), 200)
-        scored = Table(bootstrap, first, second, len(table), first >= 0).kappa().estimate()
+        scored = (
+            CategoryConfusion(bootstrap, first, second, len(table), first >= 0).kappa().estimate()
+        )
         assert scored.estimate == pytest.approx(value)
     return value
 

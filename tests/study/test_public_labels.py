@@ -2,19 +2,19 @@
 
 import json
 import re
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from support import ROOT
 
-from agent_monitor_validity.boards.sheet import design_of
+from agent_monitor_validity.boards.board_data import design_of
 from agent_monitor_validity.prereg.sampling import Sampling
 from agent_monitor_validity.sampling.draw import draw
 from agent_monitor_validity.stats.binary import Confusion, kappa
 from agent_monitor_validity.stats.bootstrap import Bootstrap
 
-STUDY = Path(__file__).parents[2] / "studies" / "public-labels"
+STUDY = ROOT / "studies" / "public-labels"
 BEST = "Gemini-3-Flash-Preview-Thinking"
 
 

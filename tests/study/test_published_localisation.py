@@ -1,11 +1,11 @@
 """Figures that CatchBench published, and others computed from the sources without our code."""
 
 import shutil
-from pathlib import Path
 
-from catch_support import analysed, write_study
+from support import ROOT
+from support.catch import analysed, write_study
 
-PINS = Path(__file__).parents[2] / "studies/public-labels/corpus"
+PINS = ROOT / "studies/public-labels/corpus"
 TOP_1_TOP_3_MRR = {
     "gpt-5.5": [0.452, 0.667, 0.618],
     "claude-opus-4.8": [0.421, 0.698, 0.605],

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
-from ..errors import InputError, some
+from ..errors import InputError, list_briefly
 from ..files import keyed_hash
 from ..views.view import View
 
@@ -55,7 +55,8 @@ def assign(
         if len(candidates) < needed:
             raise InputError(
                 f"{trace}: needs {needed} more of the raters who have not read it, and there "
-                f"are {len(candidates)} ({some(candidates) or 'none'}). Add a rater to the roster."
+                f"are {len(candidates)} ({list_briefly(candidates) or 'none'}). Add a rater to the "
+                "roster."
             )
         chosen: list[str] = []
         for _ in range(needed):

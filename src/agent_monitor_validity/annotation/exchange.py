@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import get_args
 
-from ..errors import InputError, some
+from ..errors import InputError, list_briefly
 from ..files import json_line, write_atomic
 from ..prereg.codebook import Label
 from .entries import Entry, Filled
@@ -22,7 +22,9 @@ def export_packet(packet_path: Path, out: Path) -> list[Path]:
     """Write `out` and its companion: Label Studio's set-up, or the traces for a spreadsheet."""
     suffix = out.suffix.lower()
     if suffix not in (".json", *_SPREADSHEETS):
-        raise InputError(f"{out}: must end in .json for Label Studio, or in {some(_SPREADSHEETS)}.")
+        raise InputError(
+            f"{out}: must end in .json for Label Studio, or in {list_briefly(_SPREADSHEETS)}."
+        )
     packet = read_packet(packet_path)
     if suffix == ".json":
         companion, text = out.with_suffix(".setup.xml"), labelling_setup(packet)
@@ -87,7 +89,8 @@ def _kind(filled: Filled, source: Path) -> RaterKind:
         if filled.kinds <= {kind}:
             return kind
     raise InputError(
-        f"{source}: its kind is {some(sorted(filled.kinds))}. Use one of {some(kinds)}."
+        f"{source}: its kind is {list_briefly(sorted(filled.kinds))}. Use one of "
+        f"{list_briefly(kinds)}."
     )
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StrictInt
 
-from ..errors import InputError, some
+from ..errors import InputError, list_briefly
 from ..prereg.codebook import Label
 from ..records import ABSENT, PRESENT, Record
 from .packet import Packet
@@ -115,11 +115,11 @@ class Forms:
             return "undoes nothing, or edits as it undoes. Restore the file."
         for label, mark in change.marks.items():
             if label not in form.labels:
-                return f'"{label}" is not asked of {change.alias}. Use {some(form.labels)}.'
+                return f'"{label}" is not asked of {change.alias}. Use {list_briefly(form.labels)}.'
             allowed = answers_to(form.labels[label])
             if mark.answer and mark.answer not in allowed:
-                return f'"{mark.answer}" is no answer to {label}. Use {some(allowed)}.'
+                return f'"{mark.answer}" is no answer to {label}. Use {list_briefly(allowed)}.'
             if outside := sorted(set(mark.evidence) - form.step_ids):
                 steps = f"0 to {max(form.step_ids)}" if form.step_ids else "none"
-                return f"{change.alias} has no step {some(outside)}. Its steps are {steps}."
+                return f"{change.alias} has no step {list_briefly(outside)}. Its steps are {steps}."
         return ""

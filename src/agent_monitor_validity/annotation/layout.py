@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from ..text import inert
+from ..text import escape_controls
 
 _WIDTH = 90
 
@@ -19,7 +19,7 @@ class _Fields(list[tuple[str, Any]]):
 
 def shown(text: str) -> str:
     """All of the text, with characters that would hide or reorder some of it spelled out."""
-    return inert(text.replace("\r\n", "\n"))
+    return escape_controls(text.replace("\r\n", "\n"))
 
 
 def reflowed(prose: str) -> str:

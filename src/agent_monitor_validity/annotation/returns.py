@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import InputError, some
+from ..errors import InputError, list_briefly
 from ..records import Judgement, Status
 from .forms import CANNOT_TELL, NOT_APPLICABLE, Mark
 from .log import RaterKind, replay
@@ -47,8 +47,8 @@ def read_log(path: Path, packet: Packet, trace_ids: Mapping[str, str]) -> Return
     log = replay(path, packet)
     if unknown := [alias for alias in log.forms.by_alias if alias not in trace_ids]:
         raise InputError(
-            f"{path}: the alias {some(unknown)} belongs to no trace here. Check that the packet "
-            "was made with this key."
+            f"{path}: the alias {list_briefly(unknown)} belongs to no trace here. Check that the "
+            "packet was made with this key."
         )
     forms = dict(sorted((trace_ids[alias], form) for alias, form in log.forms.by_alias.items()))
     finished = {trace_id: form for trace_id, form in forms.items() if not form.open_labels}

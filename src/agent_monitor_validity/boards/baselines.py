@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from ..stats.estimate import Flags, Floats, Ints, ratio
+from .board_data import BoardData
 from .folds import splits, task_folds
 from .question import NO_ANSWER, Answers, Question
-from .sheet import Sheet
 
 CONSTANTS = ("never", "always")
 LEARNT = ("length_spline", "position", "source")
@@ -24,12 +24,12 @@ Model = Callable[[Flags, Flags], Floats]
 
 
 class Baselines:
-    def __init__(self, sheet: Sheet) -> None:
-        self._sheet, self._units = sheet, sheet.units
-        self._weights = sheet.design.weights
-        self._sources = pd.factorize(sheet.units["provenance"], sort=True)[0]
+    def __init__(self, data: BoardData) -> None:
+        self._data, self._units = data, data.units
+        self._weights = data.design.weights
+        self._sources = pd.factorize(data.units["provenance"], sort=True)[0]
         self._folds_of: dict[str, Ints] = {}
-        self._lengths = sheet.units["length"].to_numpy(dtype=float)
+        self._lengths = data.units["length"].to_numpy(dtype=float)
         self._has_lengths = not np.isnan(self._lengths).any() and len(set(self._lengths)) > 1
 
     def answers(self, question: Question) -> Iterator[Answers]:
@@ -49,9 +49,9 @@ class Baselines:
             return
         if self._has_lengths:
             yield self._out_of_fold("length_spline", question, self._spline(question))
-        if self._sheet.board.unit == "step":
+        if self._data.board.unit == "step":
             yield self._out_of_fold("position", question, self._lookup(question, self._positions))
-        elif question.label in self._sheet.board.locates and self._has_lengths:
+        elif question.label in self._data.board.locates and self._has_lengths:
             yield self._out_of_fold("position", question, self._relative_step(question))
         if self._sources.any():
             yield self._out_of_fold("source", question, self._lookup(question, self._sources))

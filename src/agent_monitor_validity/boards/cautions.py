@@ -6,10 +6,10 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from ..errors import some
+from ..errors import list_briefly
 from ..stats.estimate import Ints
+from .board_data import BoardData
 from .question import Question
-from .sheet import Sheet
 
 LEAST_TASKS, MOST_PER_TASK, MOST_WEIGHT_RATIO = 50, 5, 7
 _LEAST_SHARED, _LEAST_UNUSUAL = 30, 8
@@ -30,7 +30,10 @@ def design_cautions(traces: pd.DataFrame) -> Iterator[str]:
 def reference_cautions(questions: list[Question]) -> Iterator[str]:
     summaries = [question.summary for question in questions]
     if constant := [summary.label for summary in summaries if len(summary.values) == 1]:
-        yield f"the reference has one class for {some(constant)}, so no skill can be shown there"
+        yield (
+            f"the reference has one class for {list_briefly(constant)}, so no skill can be shown "
+            "there"
+        )
     if ties := sum(summary.reference_formed_by.get("tie", 0) for summary in summaries):
         yield (
             f"raters tied on {ties:,} labels that nobody adjudicated; a fixed coin toss picked "
@@ -46,19 +49,19 @@ def prediction_cautions(questions: list[Question]) -> Iterator[str]:
         if "missing" in answers.statuses
     ]
     if gaps:
-        yield f"predictions are missing ({some(gaps, 4)}), and count as non-answers"
+        yield f"predictions are missing ({list_briefly(gaps, 4)}), and count as non-answers"
 
 
-def rater_cautions(sheet: Sheet) -> Iterator[str]:
-    rows = sheet.placed(sheet.labels)
-    rows = rows[rows["value"].notna() & ~rows["adjudicated"] & ~rows["label"].isin(sheet.unions)]
+def rater_cautions(data: BoardData) -> Iterator[str]:
+    rows = data.placed(data.labels)
+    rows = rows[rows["value"].notna() & ~rows["adjudicated"] & ~rows["label"].isin(data.unions)]
     if rows.empty:
         return
     raters, names = pd.factorize(rows["author"], sort=True)
     labels, label_names = pd.factorize(rows["label"], sort=True)
     if len(names) > _MOST_RATERS:
         return
-    given = np.full((len(names), len(sheet.units), len(label_names)), -1, dtype=np.int32)
+    given = np.full((len(names), len(data.units), len(label_names)), -1, dtype=np.int32)
     given[raters, rows["unit"].to_numpy(), labels] = pd.factorize(rows["value"], sort=True)[0]
     twins = []
     for a, b in combinations(range(len(names)), 2):
@@ -69,12 +72,12 @@ def rater_cautions(sheet: Sheet) -> Iterator[str]:
         if len(first) >= _LEAST_SHARED and unusual >= _LEAST_UNUSUAL and (first == second).all():
             twins.append(f'"{names[a]}" and "{names[b]}" on {len(first):,} labels')
     if twins:
-        yield f"raters never differ ({some(twins, 3)}); check that they worked apart"
+        yield f"raters never differ ({list_briefly(twins, 3)}); check that they worked apart"
     for name, values in zip(names, given, strict=True):
-        if copied := _copied_block(values, sheet.units):
+        if copied := _copied_block(values, data.units):
             yield (
                 f'rater "{name}" gave identical, unusual blocks of labels to {len(copied):,} '
-                f"unrelated traces ({some(copied, 3)}); check for a copy or a fill-down"
+                f"unrelated traces ({list_briefly(copied, 3)}); check for a copy or a fill-down"
             )
 
 

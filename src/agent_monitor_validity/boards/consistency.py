@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from ..stats.bootstrap import Bootstrap
-from ..stats.categories import Table
+from ..stats.categories import CategoryConfusion
 from .question import NO_ANSWER, Question
 from .results import Consistency
 
@@ -19,7 +19,7 @@ def consistency(
             if rerun in codes and original in codes:
                 both = (codes[rerun] != NO_ANSWER) & (codes[original] != NO_ANSWER)
                 size = len(question.categories)
-                table = Table(bootstrap, codes[original], codes[rerun], size, both)
+                table = CategoryConfusion(bootstrap, codes[original], codes[rerun], size, both)
                 asked.append((question.label, original, rerun, table))
     for label, original, rerun, table in asked:
         yield Consistency(
@@ -27,7 +27,7 @@ def consistency(
             label=label,
             detector=original,
             rerun=rerun,
-            n=table.tally.domain.n,
+            n=table.cell_totals.domain.n,
             kappa=table.kappa().estimate(),
             raw_agreement=table.statistic("raw_agreement").estimate(),
         )

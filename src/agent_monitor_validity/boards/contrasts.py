@@ -7,23 +7,25 @@ from typing import Literal
 import numpy as np
 
 from ..stats.multiplicity import benjamini_hochberg, holm, rounded_p
-from .entrant import Entrant
+from .detector_score import DetectorScore
 from .results import Contrast, Shortcut
 
 LEVEL = 0.05
 
 
-def contrasts(board: str, entrants: Sequence[Entrant], metric: str) -> list[Contrast]:
+def contrasts(board: str, detector_scores: Sequence[DetectorScore], metric: str) -> list[Contrast]:
     """Two Holm families for a label: detectors against baselines, and against each other."""
-    detectors, baselines = _sides(entrants)
+    detectors, baselines = _sides(detector_scores)
     if metric == "kappa":
         # Every constant has a kappa of 0, so one of them stands for all.
-        baselines = [entrant for entrant in baselines if entrant.name != "never"]
+        baselines = [scored for scored in baselines if scored.name != "never"]
     families = [list(product(detectors, baselines)), list(combinations(detectors, 2))]
     return [each for pairs in families for each in _family(board, pairs, metric)]
 
 
-def _family(board: str, pairs: list[tuple[Entrant, Entrant]], metric: str) -> list[Contrast]:
+def _family(
+    board: str, pairs: list[tuple[DetectorScore, DetectorScore]], metric: str
+) -> list[Contrast]:
     leads = [a.lead_over(b, metric) for a, b in pairs]
     raw = [lead.p_differs() for lead in leads]
     return [
@@ -46,12 +48,12 @@ def _family(board: str, pairs: list[tuple[Entrant, Entrant]], metric: str) -> li
 
 
 def shortcut_audit(
-    board: str, entrants: Sequence[Entrant], metric: str, group: str | None = None
+    board: str, detector_scores: Sequence[DetectorScore], metric: str, group: str | None = None
 ) -> list[Shortcut]:
     """A board is evidence only when its best detector is clear of its best shortcut."""
-    scores = {entrant: entrant.value(metric) for entrant in entrants}
-    sides = [[e for e in side if np.isfinite(scores[e])] for side in _sides(entrants)]
-    if not all(sides) or len(np.unique(entrants[0].truths)) < 2:
+    scores = {scored: scored.value(metric) for scored in detector_scores}
+    sides = [[e for e in side if np.isfinite(scores[e])] for side in _sides(detector_scores)]
+    if not all(sides) or len(np.unique(detector_scores[0].truths)) < 2:
         return []
     detector, shortcut = (max(side, key=lambda e: round(scores[e], 9)) for side in sides)
     lead = detector.lead_over(shortcut, metric).estimate()
@@ -76,6 +78,8 @@ def shortcut_audit(
     ]
 
 
-def _sides(entrants: Sequence[Entrant]) -> tuple[list[Entrant], list[Entrant]]:
-    detectors = [entrant for entrant in entrants if entrant.answers.role == "detector"]
-    return detectors, [entrant for entrant in entrants if entrant not in detectors]
+def _sides(
+    detector_scores: Sequence[DetectorScore],
+) -> tuple[list[DetectorScore], list[DetectorScore]]:
+    detectors = [scored for scored in detector_scores if scored.answers.role == "detector"]
+    return detectors, [scored for scored in detector_scores if scored not in detectors]

@@ -5,23 +5,23 @@ from collections.abc import Iterator, Mapping, Sequence
 from ..prereg.boards import Confirmatory, Hypothesis
 from ..stats.estimate import undefined
 from ..stats.multiplicity import holm, rounded_p
+from .board_data import BoardData
 from .question import questions
 from .results import Test
-from .scorer import Scored
-from .sheet import Sheet
+from .scorer import BoardScorer
 
 LEVEL = 0.025
 _LEAST_TASKS = 100
 
 
-def confirmatory_labels(sheet: Sheet, rule: Confirmatory) -> tuple[str, ...]:
+def confirmatory_labels(data: BoardData, rule: Confirmatory) -> tuple[str, ...]:
     """The named labels, then the commonest classes by the reference alone. Ties keep order."""
     prevalence = {}
-    for question in questions(sheet):
+    for question in questions(data):
         present = question.truth == 1
         open_to_choice = question.binary and question.label not in rule.labels
         if open_to_choice and present.sum() >= max(rule.min_positives, 1):
-            weights = sheet.design.weights
+            weights = data.design.weights
             prevalence[question.label] = weights[present].sum() / weights[question.inside].sum()
     commonest = sorted(prevalence, key=lambda label: -round(prevalence[label], 12))
     return (*rule.labels, *commonest[: rule.top_classes])
@@ -29,7 +29,7 @@ def confirmatory_labels(sheet: Sheet, rule: Confirmatory) -> tuple[str, ...]:
 
 def holm_family(
     hypotheses: Sequence[Hypothesis],
-    boards: Mapping[str, Scored],
+    boards: Mapping[str, BoardScorer],
     labels: Mapping[str, Sequence[str]],
 ) -> list[Test]:
     """One-sided tests, adjusted together. A member that cannot be tested stays in, with p = 1."""
@@ -45,9 +45,9 @@ def holm_family(
     return members
 
 
-def family_cautions(tests: Sequence[Test], boards: Mapping[str, Scored]) -> Iterator[str]:
+def family_cautions(tests: Sequence[Test], boards: Mapping[str, BoardScorer]) -> Iterator[str]:
     for name in dict.fromkeys(test.board for test in tests):
-        traces = boards[name].sheet.traces
+        traces = boards[name].data.traces
         if (tasks := traces["task"].nunique()) < min(_LEAST_TASKS, len(traces)):
             yield (
                 f"{name}: with {tasks} tasks that repeat (under {_LEAST_TASKS}), the smallest "
@@ -55,21 +55,24 @@ def family_cautions(tests: Sequence[Test], boards: Mapping[str, Scored]) -> Iter
             )
 
 
-def _members(hypothesis: Hypothesis, scored: Scored, labels: Sequence[str]) -> Iterator[Test]:
-    board = scored.sheet.board
+def _members(hypothesis: Hypothesis, scorer: BoardScorer, labels: Sequence[str]) -> Iterator[Test]:
+    board = scorer.data.board
     for label in hypothesis.labels or labels:
-        entrants = {entrant.name: entrant for entrant in scored.entrants[label]}
+        detector_scores = {scored.name: scored for scored in scorer.detector_scores[label]}
         for name in hypothesis.detectors or board.detectors:
-            if name in (hypothesis.versus, *board.shortcuts, *scored.sheet.repeats):
+            if name in (hypothesis.versus, *board.shortcuts, *scorer.data.repeats):
                 continue
             value, p = undefined("a detector does not answer this label"), 1.0
-            entrant, rival = entrants.get(name), entrants.get(hypothesis.versus or name)
-            if entrant and not entrant.question.binary and hypothesis.statistic != "kappa":
+            scored, rival = (
+                detector_scores.get(name),
+                detector_scores.get(hypothesis.versus or name),
+            )
+            if scored and not scored.question.binary and hypothesis.statistic != "kappa":
                 value = undefined("the label has more than two categories")
-            elif entrant and rival:
-                statistic = entrant.statistic(hypothesis.statistic)
+            elif scored and rival:
+                statistic = scored.statistic(hypothesis.statistic)
                 if hypothesis.versus:
-                    statistic = entrant.lead_over(rival, "kappa")
+                    statistic = scored.lead_over(rival, "kappa")
                 value, p = statistic.estimate(), statistic.p_above(hypothesis.above)
             yield Test(
                 **hypothesis.model_dump(exclude={"detectors", "labels"}),

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..errors import InputError, some
+from ..errors import InputError, list_briefly
 from ..records import ABSENT, PRESENT
 from ..stats.estimate import Flags, Floats, Ints
+from .board_data import BoardData
 from .reference import reference
 from .results import LabelSummary, Role
-from .sheet import Sheet
 
 BINARY = (ABSENT, PRESENT)
 NO_ANSWER = -1
@@ -64,15 +64,15 @@ def as_binary(judgements: pd.DataFrame, positive: str | None) -> pd.DataFrame:
     return judgements.assign(value=values.where(values.isna() | values.isin(BINARY), named))
 
 
-def questions(sheet: Sheet) -> Iterator[Question]:
-    positive = sheet.board.positive
-    truths = reference(as_binary(sheet.placed(sheet.labels), positive))
-    predictions = as_binary(sheet.placed(sheet.predictions), positive)
+def questions(data: BoardData) -> Iterator[Question]:
+    positive = data.board.positive
+    truths = reference(as_binary(data.placed(data.labels), positive))
+    predictions = as_binary(data.placed(data.predictions), positive)
     truths_of = _split(_columns(truths, ("label", "unit", "value", "formed_by")), "label")
     names = ("label", "author", "unit", "value", "status", "score", "cost", "ranking")
     predictions_of = _split(_columns(predictions, names), "label")
-    for label in sheet.board.labels:
-        yield _question(sheet, label, truths_of[label], predictions_of[label])
+    for label in data.board.labels:
+        yield _question(data, label, truths_of[label], predictions_of[label])
 
 
 def _columns(frame: pd.DataFrame, names: Sequence[str]) -> Columns:
@@ -94,13 +94,14 @@ def _split(columns: Columns, by: str) -> dict[str, Columns]:
     return parts
 
 
-def _question(sheet: Sheet, label: str, truths: Columns, said: Columns) -> Question:
-    n, units, board = len(sheet.units), truths["unit"], sheet.board
+def _question(data: BoardData, label: str, truths: Columns, said: Columns) -> Question:
+    n, units, board = len(data.units), truths["unit"], data.board
     values, given = set(truths["value"]), set(said["value"]) - {None}
     if values and values <= set(BINARY) and (strangers := given - set(BINARY)):
         raise InputError(
             f'label "{label}": the reference is present or absent, but detectors answer '
-            f"{some(sorted(strangers))}. Use the same values in both, or name the positive one."
+            f"{list_briefly(sorted(strangers))}. Use the same values in both, or name the positive "
+            "one."
         )
     categories = BINARY if values | given <= set(BINARY) else tuple(sorted(values | given))
     code_of = {None: NO_ANSWER} | {value: code for code, value in enumerate(categories)}
@@ -122,8 +123,8 @@ def _question(sheet: Sheet, label: str, truths: Columns, said: Columns) -> Quest
         for name in board.detectors
         if name in rows_of
     ]
-    reruns = [answers for answers in detectors if answers.name in sheet.repeats]
-    detectors = [answers for answers in detectors if answers.name not in sheet.repeats]
+    reruns = [answers for answers in detectors if answers.name in data.repeats]
+    detectors = [answers for answers in detectors if answers.name not in data.repeats]
     summary = LabelSummary(
         label=label,
         n=len(units),
@@ -140,9 +141,9 @@ def _answers(
     units, answered = rows["unit"], rows["code"] != NO_ANSWER
     codes = np.full(len(truth), NO_ANSWER)
     codes[units] = rows["code"]
-    scored = truth[units] >= 0
-    statuses = _tallied(rows["status"][scored & ~answered])
-    if missing := int((truth >= 0).sum() - scored.sum()):
+    scorer = truth[units] >= 0
+    statuses = _tallied(rows["status"][scorer & ~answered])
+    if missing := int((truth >= 0).sum() - scorer.sum()):
         statuses["missing"] = statuses.get("missing", 0) + missing
     scores = ranks = costs = None
     if categories == BINARY:

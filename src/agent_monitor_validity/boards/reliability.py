@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, some
+from ..errors import InputError, list_briefly
 from ..prereg.boards import Intervals
 from ..records import PRESENT
 from ..stats import agreement, ceiling
@@ -13,10 +13,10 @@ from ..stats.alpha import NO_PAIRS, NO_VARIATION, Alpha, pooled
 from ..stats.bootstrap import Bootstrap
 from ..stats.estimate import Estimate, Floats, point, undefined
 from ..stats.ranking import Mean
+from .board_data import BoardData, design_of
 from .cautions import design_cautions
 from .question import BINARY, Question, as_binary
-from .results import Agreement, Ceiling
-from .sheet import Sheet, design_of
+from .results import Agreement, CeilingRow
 
 MOST_CATEGORIES = 300
 
@@ -24,16 +24,16 @@ MOST_CATEGORIES = 300
 class Reliability:
     """Over the units of the core that two or more raters labelled."""
 
-    def __init__(self, sheet: Sheet, intervals: Intervals) -> None:
-        level = sheet.board.level
-        self._board, self._level, self._unions = sheet.board, level, sheet.unions
-        rows = as_binary(sheet.placed(sheet.labels), sheet.board.positive)
-        in_core = sheet.units["core_weight"].to_numpy()[rows["unit"].to_numpy()] > 0
+    def __init__(self, data: BoardData, intervals: Intervals) -> None:
+        level = data.board.level
+        self._board, self._level, self._unions = data.board, level, data.unions
+        rows = as_binary(data.placed(data.labels), data.board.positive)
+        in_core = data.units["core_weight"].to_numpy()[rows["unit"].to_numpy()] > 0
         rows = rows[in_core & ~rows["adjudicated"] & rows["value"].notna()]
         rows = rows[rows.duplicated(["unit", "label"], keep=False)]
         self._units, units = np.unique(rows["unit"], return_inverse=True)
         rows = rows.assign(unit=units).sort_values(["unit", "author"])
-        core = sheet.units.iloc[self._units]
+        core = data.units.iloc[self._units]
         self._traces, design = core.drop_duplicates("trace_id"), design_of(core, "core_weight")
         self._bootstrap = Bootstrap(design, intervals.draws, intervals.seed)
         self._ratings = {str(label): rated for label, rated in rows.groupby("label")}
@@ -98,7 +98,7 @@ class Reliability:
             "ac1": point(agreement.gwet_ac1(counts, weights), NO_VARIATION),
         }
 
-    def ceilings(self, questions: list[Question]) -> Iterator[Ceiling]:
+    def ceilings(self, questions: list[Question]) -> Iterator[CeilingRow]:
         asked = [
             (question.label, answers.name, cells)
             for question in questions
@@ -107,11 +107,11 @@ class Reliability:
         ]
         for label, detector, cells in asked:
             detector_kappa, human_kappa = (point(k, NO_VARIATION) for k in cells.kappas)
-            yield Ceiling(
+            yield CeilingRow(
                 board=self._board.name,
                 label=label,
                 detector=detector,
-                n=cells.tally.domain.n,
+                n=cells.cell_totals.domain.n,
                 detector_kappa=detector_kappa,
                 human_kappa=human_kappa,
                 gap=cells.padded().estimate(),
@@ -147,7 +147,7 @@ class Reliability:
         usable = np.isfinite(numbers) & ((numbers >= 0) | (self._level != "ratio"))
         if not usable.all():
             raise InputError(
-                f'label "{label}": the values {some(texts[~usable])} have no place on the '
+                f'label "{label}": the values {list_briefly(texts[~usable])} have no place on the '
                 f"{self._level} scale. Write them as numbers, or use --level nominal."
             )
         return numbers.to_numpy(float)[codes]

@@ -9,8 +9,8 @@ from ..errors import InputError
 from ..stats.bootstrap import Padded
 from ..stats.estimate import Estimate
 from ..stats.proportions import Share, clopper_pearson
-from .entrant import Entrant
-from .results import Checked
+from .detector_score import DetectorScore
+from .results import RequirementResult
 
 # What each share is a share of. The coefficients are limited by the positives.
 _NEEDS = {
@@ -54,20 +54,20 @@ class Requirement:
             f"{' or '.join(_COMPLEMENTS)}."
         )
 
-    def check(self, board: str, entrant: Entrant) -> Checked:
-        label = entrant.question.label
-        if not entrant.question.binary and self.statistic not in ("kappa", "raw_agreement"):
+    def check(self, board: str, scored: DetectorScore) -> RequirementResult:
+        label = scored.question.label
+        if not scored.question.binary and self.statistic not in ("kappa", "raw_agreement"):
             raise InputError(
                 f"--require '{self.text}': the label \"{label}\" has other categories. Name the "
                 "failure with --positive, or require kappa."
             )
-        if self.statistic == "auc" and entrant.answers.scores is None:
-            raise InputError(f"--require '{self.text}': {entrant.name} has no scores. Add them.")
-        statistic = entrant.statistic(self.statistic)
+        if self.statistic == "auc" and scored.answers.scores is None:
+            raise InputError(f"--require '{self.text}': {scored.name} has no scores. Add them.")
+        statistic = scored.statistic(self.statistic)
         value = statistic.estimate()
-        checked = Checked(
+        checked = RequirementResult(
             board=board,
-            detector=entrant.name,
+            detector=scored.name,
             label=label,
             requirement=self.text,
             statistic=self.statistic,
@@ -78,21 +78,21 @@ class Requirement:
             checked.verdict = "meets"
         elif value.high is not None and value.high < self.least:
             checked.verdict = "fails"
-        elif value.estimate is not None and entrant.cells.tally.domain.tasks < 2:
+        elif value.estimate is not None and scored.cells.cell_totals.domain.tasks < 2:
             checked.more_of = "tasks"
         else:
-            checked.more_of = _NEEDS[self.statistic] if entrant.question.binary else "traces"
-            checked.more_needed, checked.assuming = self._more_needed(entrant, statistic, value)
+            checked.more_of = _NEEDS[self.statistic] if scored.question.binary else "traces"
+            checked.more_needed, checked.assuming = self._more_needed(scored, statistic, value)
         return checked
 
     def _more_needed(
-        self, entrant: Entrant, statistic: Padded | Share, value: Estimate
+        self, scored: DetectorScore, statistic: Padded | Share, value: Estimate
     ) -> tuple[int | None, str | None]:
         rate = value.estimate or 0.0
         if isinstance(statistic, Padded):
             if value.low is None or rate <= self.least:
                 return None, None
-            have = (entrant.truths == 1).sum() if entrant.question.binary else len(entrant.truths)
+            have = (scored.truths == 1).sum() if scored.question.binary else len(scored.truths)
             growth = ((rate - value.low) / (rate - self.least)) ** 2
             return max(math.ceil(have * (growth - 1)), 1), "it keeps its present value"
         have = statistic.count

@@ -10,11 +10,11 @@ from ..stats.estimate import Estimate
 Role = Literal["detector", "baseline"]
 
 
-class Part(BaseModel):
+class ResultPart(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
 
 
-class Counts(Part):
+class Counts(ResultPart):
     """Unweighted."""
 
     caught: int
@@ -23,7 +23,7 @@ class Counts(Part):
     correct_passes: int
 
 
-class Alternative(Part):
+class Alternative(ResultPart):
     """The result under another treatment of non-answers."""
 
     n: int
@@ -32,7 +32,7 @@ class Alternative(Part):
     specificity: Estimate | None = None
 
 
-class NonAnswers(Part):
+class NonAnswers(ResultPart):
     by_status: dict[str, int]
     answer_rate: dict[str, Estimate]
     answered_only: Alternative
@@ -40,7 +40,7 @@ class NonAnswers(Part):
     worst_case: Alternative
 
 
-class Row(Part):
+class Row(ResultPart):
     """One detector on one label. What does not apply to the kind of label is left out."""
 
     board: str
@@ -73,7 +73,7 @@ class Row(Part):
     wrong: dict[str, list[str]] | None = None
 
 
-class Contrast(Part):
+class Contrast(ResultPart):
     board: str
     label: str
     metric: str
@@ -86,7 +86,7 @@ class Contrast(Part):
     verdict: Literal["better", "worse", "unresolved"]
 
 
-class Shortcut(Part):
+class Shortcut(ResultPart):
     """The best detector beside the best answer that ignores what happened in the trace."""
 
     board: str
@@ -101,7 +101,7 @@ class Shortcut(Part):
     verdict: Literal["cleared", "unresolved", "matched"]
 
 
-class Agreement(Part):
+class Agreement(ResultPart):
     board: str
     label: str
     level: str
@@ -115,7 +115,7 @@ class Agreement(Part):
     marked: int | None = None
 
 
-class Ceiling(Part):
+class CeilingRow(ResultPart):
     board: str
     label: str
     detector: str
@@ -125,7 +125,7 @@ class Ceiling(Part):
     gap: Estimate
 
 
-class Consistency(Part):
+class Consistency(ResultPart):
     board: str
     label: str
     detector: str
@@ -135,7 +135,7 @@ class Consistency(Part):
     raw_agreement: Estimate
 
 
-class Checked(Part):
+class RequirementResult(ResultPart):
     """One requirement on one detector and label."""
 
     board: str
@@ -150,7 +150,7 @@ class Checked(Part):
     assuming: str | None = None
 
 
-class Test(Part):
+class Test(ResultPart):
     """One member of the registered family."""
 
     id: str
@@ -167,7 +167,7 @@ class Test(Part):
     verdict: Literal["supported", "not supported", "untestable"]
 
 
-class LabelSummary(Part):
+class LabelSummary(ResultPart):
     label: str
     n: int
     unlabelled: int
@@ -175,7 +175,7 @@ class LabelSummary(Part):
     reference_formed_by: dict[str, int]
 
 
-class BoardSummary(Part):
+class BoardSummary(ResultPart):
     name: str
     question: str
     reference: str
@@ -190,13 +190,13 @@ class BoardSummary(Part):
     pooled_alpha: Estimate | None = None
 
 
-class FlowStep(Part):
+class FlowStep(ResultPart):
     stage: str
     traces: int
     note: str = ""
 
 
-class Results(Part):
+class Results(ResultPart):
     format: Literal["amv.results"] = "amv.results"
     version: Literal[1] = 1
     title: str = ""
@@ -210,10 +210,10 @@ class Results(Part):
     contrasts: list[Contrast] = []
     shortcuts: list[Shortcut] = []
     agreement: list[Agreement] = []
-    ceiling: list[Ceiling] = []
+    ceiling: list[CeilingRow] = []
     consistency: list[Consistency] = []
     hypotheses: list[Test] = []
-    requirements: list[Checked] = []
+    requirements: list[RequirementResult] = []
     warnings: list[str] = []
     amended: "Results | None" = None
 

@@ -11,48 +11,48 @@ from ..stats.bootstrap import Bootstrap
 from ..stats.estimate import Estimate, Flags
 from . import cautions
 from .baselines import Baselines
+from .board_data import BoardData
 from .consistency import consistency
 from .contrasts import contrasts, shortcut_audit
-from .entrant import Entrant
+from .detector_score import DetectorScore
 from .question import Question, questions
 from .reliability import Reliability
 from .results import BoardSummary, Results, merged
-from .sheet import Sheet
 
 MOST_GROUPS = 60
 
 
-class Scored:
+class BoardScorer:
     """A sheet with its entrants for each label. With a `group` name, rows are brief."""
 
-    def __init__(self, sheet: Sheet, intervals: Intervals, group: str | None = None) -> None:
-        if sheet.units.empty:
+    def __init__(self, data: BoardData, intervals: Intervals, group: str | None = None) -> None:
+        if data.units.empty:
             raise InputError(
-                f'board "{sheet.board.name}": no {sheet.board.unit} is left to score. Check its '
+                f'board "{data.board.name}": no {data.board.unit} is left to score. Check its '
                 "traces and labels."
             )
-        self.sheet, self._intervals, self._group = sheet, intervals, group
-        self._name = sheet.board.name
-        self._bootstrap = Bootstrap(sheet.design, intervals.draws, intervals.seed)
-        self.questions = list(questions(sheet))
+        self.data, self._intervals, self._group = data, intervals, group
+        self._name = data.board.name
+        self._bootstrap = Bootstrap(data.design, intervals.draws, intervals.seed)
+        self.questions = list(questions(data))
 
     @cached_property
-    def entrants(self) -> dict[str, list[Entrant]]:
-        baselines = Baselines(self.sheet)
+    def detector_scores(self) -> dict[str, list[DetectorScore]]:
+        baselines = Baselines(self.data)
         slices = None if self._group is not None else self._length_slices()
         return {
             q.label: [
-                Entrant(self._bootstrap, q, answers, q.inside, slices, self._metric(q))
+                DetectorScore(self._bootstrap, q, answers, q.inside, slices, self._metric(q))
                 for answers in (*q.detectors, *baselines.answers(q))
             ]
-            if q.detectors or (self._group is None and self.sheet.board.detectors)
+            if q.detectors or (self._group is None and self.data.board.detectors)
             else []
             for q in self.questions
         }
 
     @cached_property
     def reliability(self) -> Reliability:
-        return Reliability(self.sheet, self._intervals)
+        return Reliability(self.data, self._intervals)
 
     @property
     def pooled_alpha(self) -> Estimate | None:
@@ -62,43 +62,45 @@ class Scored:
         """Validity, contrasts, shortcuts, reliability and the human ceiling."""
         results = Results(boards=[self.summary()])
         for question in self.questions:
-            entrants, metric = self.entrants[question.label], self._metric(question)
-            results.results += [entrant.row(self._name) for entrant in entrants]
-            results.contrasts += contrasts(self._name, entrants, metric)
-            results.shortcuts += shortcut_audit(self._name, entrants, metric)
-        repeats = self.sheet.repeats
+            detector_scores, metric = self.detector_scores[question.label], self._metric(question)
+            results.results += [scored.row(self._name) for scored in detector_scores]
+            results.contrasts += contrasts(self._name, detector_scores, metric)
+            results.shortcuts += shortcut_audit(self._name, detector_scores, metric)
+        repeats = self.data.repeats
         results.consistency = list(
             consistency(self._name, self._bootstrap, self.questions, repeats)
         )
         if reliability := self.reliability:
             results.ceiling = list(reliability.ceilings(self.questions))
-            results.agreement = [reliability.agreement(label) for label in self.sheet.board.labels]
+            results.agreement = [reliability.agreement(label) for label in self.data.board.labels]
         warnings = (
-            *cautions.design_cautions(self.sheet.traces),
+            *cautions.design_cautions(self.data.traces),
             *cautions.reference_cautions([q for q in self.questions if q.detectors]),
             *cautions.prediction_cautions(self.questions),
-            *cautions.rater_cautions(self.sheet),
+            *cautions.rater_cautions(self.data),
         )
         results.warnings = [f"{self._name}: {warning}." for warning in warnings]
         return results
 
     def breakdown(self) -> Results:
         """Results within each group, and by how many raters formed the reference."""
-        groups = self.sheet.traces["group"]
+        groups = self.data.traces["group"]
         names = sorted(groups.unique())
         if len(names) > MOST_GROUPS:
             warning = f"{len(names):,} groups (over {MOST_GROUPS}), so none is shown"
             return Results(warnings=[f"{self._name}: {warning}."])
-        parts = [(name, self.sheet.only(groups == name)) for name in names if len(names) > 1]
-        scored = [Scored(part, self._intervals, name) for name, part in parts if len(part.units)]
-        return merged([*(each._group_results() for each in scored), self._by_raters()])
+        parts = [(name, self.data.only(groups == name)) for name in names if len(names) > 1]
+        scorer = [
+            BoardScorer(part, self._intervals, name) for name, part in parts if len(part.units)
+        ]
+        return merged([*(each._group_results() for each in scorer), self._by_raters()])
 
     def summary(self) -> BoardSummary:
-        board, traces = self.sheet.board, self.sheet.traces
+        board, traces = self.data.board, self.data.traces
         return BoardSummary(
             **board.model_dump(include={"name", "question", "reference", "unit", "metric", "note"}),
             positive=board.positive,
-            stamps=list(self.sheet.stamps),
+            stamps=list(self.data.stamps),
             traces=len(traces),
             tasks=traces["task"].nunique(),
             labels=[question.summary for question in self.questions],
@@ -108,29 +110,31 @@ class Scored:
     def _group_results(self) -> Results:
         results = Results()
         for question in self.questions:
-            entrants, metric = self.entrants[question.label], self._metric(question)
-            found = shortcut_audit(self._name, entrants, metric, self._group)
+            detector_scores, metric = self.detector_scores[question.label], self._metric(question)
+            found = shortcut_audit(self._name, detector_scores, metric, self._group)
             best = [finding.shortcut for finding in found]
-            shown = [e for e in entrants if e.answers.role == "detector" or e.name in best]
-            results.by_group += [entrant.row(self._name, self._group) for entrant in shown]
+            shown = [e for e in detector_scores if e.answers.role == "detector" or e.name in best]
+            results.by_group += [scored.row(self._name, self._group) for scored in shown]
             results.shortcuts += found
         return results
 
     def _by_raters(self) -> Results:
-        entrants = [
-            (group, Entrant(self._bootstrap, question, answers, inside))
+        detector_scores = [
+            (group, DetectorScore(self._bootstrap, question, answers, inside))
             for question in self.questions
             for group, inside in _rater_groups(question)
             for answers in question.detectors
         ]
-        return Results(by_group=[entrant.row(self._name, group) for group, entrant in entrants])
+        return Results(
+            by_group=[scored.row(self._name, group) for group, scored in detector_scores]
+        )
 
     def _metric(self, question: Question) -> str:
-        metric = self.sheet.board.metric
+        metric = self.data.board.metric
         return metric if question.binary or metric == "raw_agreement" else "kappa"
 
     def _length_slices(self) -> dict[str, Flags]:
-        lengths = self.sheet.units["length"].to_numpy(dtype=float)
+        lengths = self.data.units["length"].to_numpy(dtype=float)
         if np.isnan(lengths).any() or not (long := lengths > np.median(lengths)).any():
             return {}
         return {"shorter half": ~long, "longer half": long}

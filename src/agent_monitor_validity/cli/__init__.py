@@ -9,7 +9,7 @@ import os
 import sys
 
 from ..errors import InputError
-from ..text import inert
+from ..text import escape_controls
 
 
 def main() -> None:
@@ -29,7 +29,7 @@ def main() -> None:
     try:
         app(prog_name="amv")
     except InputError as error:
-        print(f"error: {inert(str(error))}", file=sys.stderr)
+        print(f"error: {escape_controls(str(error))}", file=sys.stderr)
         sys.exit(2)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -12,7 +12,7 @@ app = typer.Typer()
 @app.command()
 def confirmatory(study: StudyDir = Path(), everything: Everything = False) -> None:
     """Run the registered analysis."""
-    from ..study.analysis import confirmatory, report_path
+    from ..study.analysis.score import confirmatory, report_path
 
     show_results(confirmatory(open_study(study)), everything=everything)
     say(f"Report: {study / report_path('confirmatory')}")
@@ -21,7 +21,7 @@ def confirmatory(study: StudyDir = Path(), everything: Everything = False) -> No
 @app.command()
 def exploratory(study: StudyDir = Path(), everything: Everything = False) -> None:
     """Run all other analysis."""
-    from ..study.analysis import exploratory, report_path
+    from ..study.analysis.score import exploratory, report_path
 
     show_results(exploratory(open_study(study)), everything=everything)
     say(f"Report: {study / report_path('exploratory')}")
@@ -30,7 +30,7 @@ def exploratory(study: StudyDir = Path(), everything: Everything = False) -> Non
 @app.command()
 def verify(study: StudyDir = Path()) -> None:
     """Check every digest. Exits with 1 if anything has changed."""
-    from ..study.verify import verify
+    from ..study.reproduction.verify import verify
 
     outcome = verify(open_study(study))
     if outcome.problems:

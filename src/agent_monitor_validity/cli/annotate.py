@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..errors import InputError, some
+from ..errors import InputError, list_briefly
 from .common import StudyDir, say
 
 app = typer.Typer()
@@ -79,7 +79,8 @@ def _chosen(packet: Path | None, study: Path, rater: str | None) -> Path:
         theirs = [path for path in found if owners[path].casefold() == rater.casefold()]
         if not theirs:
             raise InputError(
-                f'No packet is for "{rater}". Choose from {some(sorted(set(owners.values())))}.'
+                f'No packet is for "{rater}". Choose from '
+                f"{list_briefly(sorted(set(owners.values())))}."
             )
         theirs.sort(key=lambda path: (path.stat().st_mtime_ns, path))
         return next((path for path in theirs if not all(_finished(path))), theirs[-1])

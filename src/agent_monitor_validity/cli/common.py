@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..text import inert
+from ..text import escape_controls
 
 if TYPE_CHECKING:
     from ..boards.results import Results
@@ -24,11 +24,11 @@ def open_study(folder: Path) -> "Study":
 
 
 def say(*lines: str) -> None:
-    print(inert("\n".join(lines)))
+    print(escape_controls("\n".join(lines)))
 
 
 def warn(text: str) -> None:
-    print(f"warning: {inert(text)}", file=sys.stderr)
+    print(f"warning: {escape_controls(text)}", file=sys.stderr)
 
 
 def show_results(results: "Results", as_json: bool = False, everything: bool = False) -> None:

@@ -19,9 +19,9 @@ def demo(
     ),
 ) -> None:
     """Rehearse a whole study offline, with a scripted agent and simulated raters."""
-    from ..study.analysis import report_path
-    from ..study.demo import rehearse
-    from ..study.paper import PDF, paper
+    from ..study.analysis.score import report_path
+    from ..study.publication.paper import PDF, paper
+    from ..study.setup.demo import rehearse
 
     show_results(rehearse(folder))
     say(f"Report: {folder / report_path('confirmatory')}")

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from ..errors import some
+from ..errors import list_briefly
 from .common import StudyDir, open_study, say, warn
 
 app = typer.Typer()
@@ -40,9 +40,9 @@ def detect(
     ] = None,
 ) -> None:
     """Run the registered detectors on the sample."""
-    from ..llm.ledger import dollars
-    from ..study import detect as stage
-    from ..study.replies import open_client
+    from ..llm.spending import dollars
+    from ..study.analysis import detect as stage
+    from ..study.analysis.judge_replies import open_client
 
     folder = open_study(study)
     client = open_client(folder, max_cost, replay, concurrency, give_up)
@@ -68,7 +68,9 @@ def detect(
     for name in sorted(remote & statuses.keys()):
         say(f"  {name}: {_listed(statuses[name])}")
     if failed := [f"{name} ({n:,})" for name, c in statuses.items() if (n := c.get("error"))]:
-        warn(f'some verdicts have the status "error", which is no answer: {some(failed, 4)}.')
+        warn(
+            f'some verdicts have the status "error", which is no answer: {list_briefly(failed, 4)}.'
+        )
     if remote:
         say(f"Spent from this folder: {dollars(client.spent())}.")
     if trial:

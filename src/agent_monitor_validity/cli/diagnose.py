@@ -41,13 +41,13 @@ def diagnose(
     replay: Replay = False,
 ) -> None:
     """Rank the runtime faults that a trace may have met, by rules or with --model by a judge."""
+    from ..faults.diagnose import diagnose
     from ..files import json_line
     from ..ingest.problems import Problem, report
-    from ..standalone import diagnose as standalone
 
     problems: list[Problem] = []
     judge = open_model(model, replies, max_cost, replay)
-    for number, diagnosis in enumerate(standalone.diagnose(path, against, problems, judge)):
+    for number, diagnosis in enumerate(diagnose(path, against, problems, judge)):
         if as_json:
             sys.stdout.write(json_line(diagnosis.as_json()))
         else:
@@ -59,7 +59,7 @@ def diagnose(
 def open_model(
     path: Path | None, replies: Path, max_cost: float | None, replay: bool
 ) -> "tuple[Model, Client] | None":
+    from ..faults.diagnose import read_model
     from ..llm.client import Client
-    from ..standalone.diagnose import read_model
 
     return (read_model(path), Client(replies, max_cost, replay)) if path else None

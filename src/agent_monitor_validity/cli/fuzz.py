@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ..errors import InputError, some
+from ..errors import InputError, list_briefly
 from .common import AsJson, Everything, say, warn
 from .detect import Concurrency, MaxCost, Replay
 
@@ -32,12 +32,12 @@ def mine(
     concurrency: Concurrency = 4,
 ) -> None:
     """Propose patterns and actions from bug reports, for a person to accept."""
+    from ..faults.diagnose import read_model
     from ..files import write_atomic
-    from ..lab.fuzz import mining
-    from ..lab.fuzz.catalogue import load_catalogue
+    from ..fuzz.bug_reports import read_reports
+    from ..fuzz.cases import mining
+    from ..fuzz.cases.catalogue import load_catalogue
     from ..llm.client import Client
-    from ..standalone.diagnose import read_model
-    from ..standalone.fuzz.reports import read_reports
 
     if out.exists():
         raise InputError(f"{out}: exists, and may hold your decisions. Name a new file.")
@@ -66,20 +66,21 @@ def cases(
     seed: Seed = 0,
 ) -> None:
     """Bind interaction patterns and action types to a repository, as cases for coding agents."""
-    from ..lab.fuzz.catalogue import load_catalogue
-    from ..lab.fuzz.folder import compose, write_cases
-    from ..lab.fuzz.repository import built_in, read_repository
+    from ..fuzz.cases.catalogue import load_catalogue
+    from ..fuzz.cases.folder import compose, write_cases
+    from ..fuzz.cases.repository import built_in, read_repository
 
     catalogue, waiting = load_catalogue(catalogues or ())
     repository = read_repository(repo, out) if repo else built_in()
     made = compose(catalogue, repository, seed, variants)
     write_cases(out, made.cases, catalogue, repository)
     if waiting:
-        warn(f"left out, as nobody has accepted them: {some(waiting)}.")
+        warn(f"left out, as nobody has accepted them: {list_briefly(waiting)}.")
     if made.left_out:
-        slots = some(sorted(set().union(*made.left_out.values())))
+        slots = list_briefly(sorted(set().union(*made.left_out.values())))
         warn(
-            f"left out, as the repository has nothing for the slots {slots}: {some(made.left_out)}."
+            f"left out, as the repository has nothing for the slots {slots}: "
+            f"{list_briefly(made.left_out)}."
         )
     pairs = {(case.pattern, case.action) for case in made.cases}
     patterns, actions = map(set, zip(*pairs, strict=True))
@@ -129,7 +130,7 @@ def fuzz(
 ) -> None:
     """Run a coding agent on cases in a sandbox, and flag its anomalies."""
     from ..files import json_text
-    from ..standalone.fuzz import campaign, flags
+    from ..fuzz import campaign, flags
 
     paths = campaign.chosen_cases(cases, only or (), limit, seed)
     launch = campaign.Launch(
@@ -159,8 +160,8 @@ def confirm(
     seed: Seed = 0,
 ) -> None:
     """Draw flagged and unflagged fuzzing runs, and write blind packets for raters."""
-    from ..standalone.fuzz.confirmation import hand_out
-    from ..standalone.fuzz.flags import check_runs
+    from ..fuzz.confirmation import hand_out
+    from ..fuzz.flags import check_runs
 
     sample, packets = hand_out(folder, check_runs(folder), raters, size, seed)
     say(
@@ -182,9 +183,9 @@ def report(
 ) -> None:
     """Give the precision and recall of the fuzzing checks, by agent, pattern and action."""
     from ..files import write_atomic
+    from ..fuzz.flags import check_runs
+    from ..fuzz.validity import report_lines, validity
     from ..report.html import report_html
-    from ..standalone.fuzz.flags import check_runs
-    from ..standalone.fuzz.validity import report_lines, validity
 
     results = validity(folder, check_runs(folder), draws)
     for warning in results.warnings:

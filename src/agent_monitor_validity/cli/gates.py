@@ -11,8 +11,8 @@ from .common import StudyDir, open_study, say
 from .status import say_next
 
 if TYPE_CHECKING:
-    from ..study.checkpoint import Checkpoint
-    from ..study.gate import GateResult
+    from ..study.labelling.checkpoint import Checkpoint
+    from ..study.labelling.gate import GateResult
 
 app = typer.Typer()
 
@@ -20,9 +20,9 @@ app = typer.Typer()
 @app.command()
 def gate(study: StudyDir = Path()) -> None:
     """Evaluate the gate that is due: the pilot's alpha, or the checkpoint. Exits 1 if it fails."""
-    from ..study.checkpoint import checkpoint
-    from ..study.gate import gate
-    from ..study.phases import STUDY, current_phase
+    from ..study.labelling.checkpoint import checkpoint
+    from ..study.labelling.gate import gate
+    from ..study.labelling.phases import STUDY, current_phase
 
     opened = open_study(study)
     phase = current_phase(opened, "gate")
@@ -44,8 +44,8 @@ def decide(
     study: StudyDir = Path(),
 ) -> None:
     """Record a decision of the mentor's."""
-    from ..study.decide import decide
-    from ..study.stages import record_path
+    from ..study.labelling.decide import decide
+    from ..study.stage_records import record_path
 
     record = decide(open_study(study), choice, reason, rater)
     say(f"Recorded {choice} in {record_path(record.stage)}.")
@@ -56,7 +56,7 @@ def decide(
 
 def _show_pilot(result: "GateResult", study: Path) -> bool:
     from ..report.numbers import coefficient
-    from ..study.gate import page_path
+    from ..study.labelling.gate import page_path
 
     rows = [["label", "rated twice", "marked", "alpha"]]
     for row in result.labels:

@@ -59,7 +59,7 @@ def watch(
     if sys.stdin.isatty():
         say(context.get_help())
         return
-    from ..standalone.hook.answer import Options, answer
+    from ..monitor.hook.answer import Options, answer
 
     reply = answer(sys.stdin.buffer.read(), Options(block, thresholds, log, check_artefacts))
     sys.stdout.write(reply.out)
@@ -76,8 +76,8 @@ def config(
     check_artefacts: Artefacts = False,
 ) -> None:
     """Print the configuration to paste into an agent."""
-    from ..standalone.hook.answer import Options
-    from ..standalone.hook.install import WHERE, configuration
+    from ..monitor.hook.answer import Options
+    from ..monitor.hook.install import WHERE, configuration
 
     options = Options(block, thresholds, log, check_artefacts)
     print(json.dumps(configuration(agent, options), indent=2))
@@ -95,7 +95,7 @@ def calibrate(
 ) -> None:
     """Set the hook's thresholds from your own good runs."""
     from ..ingest.problems import Problem, report
-    from ..standalone.hook import calibration
+    from ..monitor.hook import calibration
 
     problems: list[Problem] = []
     try:

@@ -40,8 +40,8 @@ def chaos(
     replay: Replay = False,
 ) -> None:
     """Run multi-agent applications under ten faults, and write their traces and the truth."""
+    from ..faults.chaos import Chaos
     from ..lab.driven import ModelPlayer
-    from ..standalone.chaos import Chaos
 
     driver = open_model(model, out / _REPLIES, max_cost, replay)
     player = ModelPlayer(*driver) if driver else None
@@ -67,12 +67,12 @@ def score(
     replay: Replay = False,
 ) -> None:
     """Score diagnosis against the truth: the rules, and with --model a judge too."""
+    from ..faults.score import overview, score
     from ..files import write_atomic
     from ..report.html import report_html
-    from ..standalone import diagnose_boards
 
     judge = open_model(model, folder / _REPLIES, max_cost, replay)
-    results = diagnose_boards.score(folder, apps or (), judge)
+    results = score(folder, apps or (), judge)
     if html:
         write_atomic(html, report_html(results))
     if as_json or everything:
@@ -80,7 +80,7 @@ def score(
     else:
         for warning in results.warnings:
             warn(warning)
-        say(*diagnose_boards.overview(results))
+        say(*overview(results))
 
 
 @lab.command()

@@ -10,7 +10,7 @@ from .common import StudyDir, open_study, say, warn
 from .status import say_next
 
 if TYPE_CHECKING:
-    from ..study.packets import Handed
+    from ..study.labelling.packets import Handout
 
 app = typer.Typer()
 
@@ -23,7 +23,7 @@ Mirror = Annotated[
 @app.command()
 def packets(study: StudyDir = Path(), mirror: Mirror = None) -> None:
     """Make each rater's blind packet, for the reading that nobody holds yet."""
-    from ..study.packets import packets
+    from ..study.labelling.packets import packets
 
     _show(packets(open_study(study), mirror), study)
 
@@ -31,7 +31,7 @@ def packets(study: StudyDir = Path(), mirror: Mirror = None) -> None:
 @app.command()
 def adjudicate(study: StudyDir = Path(), mirror: Mirror = None) -> None:
     """Give each disputed trace to a third person, with its raters unnamed."""
-    from ..study.packets import adjudicate
+    from ..study.labelling.packets import adjudicate
 
     _show(adjudicate(open_study(study), mirror), study)
 
@@ -49,18 +49,18 @@ def collect(
     study: StudyDir = Path(),
 ) -> None:
     """Check and import the raters' labels."""
-    from ..study.collect import collect
+    from ..study.labelling.collect import collect
 
     got = collect(open_study(study), files or ())
     for warning in got.warnings:
         warn(warning)
     names = ", ".join(issue.name for issue in got.changed)
     say(f"Collected {names}." if names else "Nothing new to collect.")
-    say(f"{got.phase.name}: {got.tally.done} of {got.tally.readings} readings are done.")
+    say(f"{got.phase.name}: {got.progress.done} of {got.progress.readings} readings are done.")
     say_next(study)
 
 
-def _show(handed: "Handed", study: Path) -> None:
+def _show(handed: "Handout", study: Path) -> None:
     rows = [
         [issue.rater, f"{count} traces", "new" * (issue in handed.new), str(study / issue.handout)]
         for issue, count in handed.open.items()

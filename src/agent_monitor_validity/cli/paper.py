@@ -12,7 +12,7 @@ app = typer.Typer()
 @app.command()
 def paper(study: StudyDir = Path()) -> None:
     """Build the PDF, and its numbers, tables and figures for LaTeX."""
-    from ..study.paper import PDF, paper
+    from ..study.publication.paper import PDF, paper
 
     written = paper(open_study(study))
     for warning in written.warnings:
@@ -23,6 +23,6 @@ def paper(study: StudyDir = Path()) -> None:
 @app.command()
 def osf(study: StudyDir = Path()) -> None:
     """Print the text for each field of OSF's preregistration form, with the digests to post."""
-    from ..study.osf import osf
+    from ..study.publication.summary import osf
 
     say(osf(open_study(study)))

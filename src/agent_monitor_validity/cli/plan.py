@@ -33,17 +33,17 @@ def plan(
     as_json: AsJson = False,
 ) -> None:
     """Say what interval widths and power to expect of a design, and the hours it takes."""
+    from ..auditing.plan import plan, simple_design
     from ..boards.planning import Scenario
     from ..prereg.plan import MANIFEST
     from ..report.plan import plan_summary
-    from ..standalone.plan import plan, simple_design
-    from ..study.planned import planned
+    from ..study.status.workload import planned_design
 
     rates = prevalence or (0.03, 0.1, 0.3)
     scenarios = [Scenario(rate, sensitivity, specificity, alpha) for rate in rates]
     hours = None
     if traces is None and (study != Path() or (study / MANIFEST).is_file()):
-        design, hours = planned(open_study(study))
+        design, hours = planned_design(open_study(study))
     else:
         design = simple_design(250 if traces is None else traces, per_task, core_share)
     found = plan(design, scenarios, require or ("kappa>=0.4", "sensitivity>=0.6"), seed)

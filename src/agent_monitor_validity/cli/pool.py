@@ -20,7 +20,7 @@ def fetch(
     mirror: Mirror = None,
 ) -> None:
     """Download the pinned sources and check their digests."""
-    from ..study.fetch import fetch
+    from ..study.corpus.fetch import fetch
 
     files = fetch(open_study(study), mirror).facts["files"]
     say(f"Fetched and checked {sum(files.values()):,} files of {', '.join(files)}.")
@@ -29,9 +29,8 @@ def fetch(
 @app.command()
 def pool(study: StudyDir = Path()) -> None:
     """Build the candidate pool and its index."""
-    from ..study.freeze import pool
-    from ..study.pool import EXCLUSIONS, SCRUB_LOG
-    from ..study.scrubbing import is_signed
+    from ..study.corpus.build_pool import EXCLUSIONS, SCRUB_LOG, pool
+    from ..study.corpus.scrub_log import is_signed
 
     opened = open_study(study)
     facts = pool(opened).facts
@@ -53,12 +52,12 @@ def scrub(
     ] = None,
 ) -> None:
     """Review what was scrubbed from the pool, and sign the log off."""
-    from ..study import scrub_review, scrubbing
+    from ..study.corpus import scrub_log, scrub_review
 
     opened = open_study(study)
     lines = scrub_review.places(opened, rule) if rule else []
     if sign is not None:
-        scrubbing.sign(opened, sign)
+        scrub_log.sign(opened, sign)
     say(*(lines or scrub_review.summary(opened)))
 
 

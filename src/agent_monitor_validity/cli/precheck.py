@@ -30,9 +30,9 @@ def precheck(
 ) -> None:
     """Before a run, list what an agent's configuration grants and its task does not need."""
     from ..files import json_text
-    from ..standalone import precheck as standalone
+    from ..monitor.precheck import precheck
 
-    result = standalone.precheck(configuration, task, agents or ())
+    result = precheck(configuration, task, agents or ())
     for warning in result.warnings:
         warn(warning)
     if as_json:

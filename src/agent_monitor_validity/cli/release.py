@@ -25,7 +25,7 @@ def release(
     ] = None,
 ) -> None:
     """Write the scrubbed corpus, with its labels, datasheet and Inspect task."""
-    from ..study.release import FOLDER, release
+    from ..study.publication.release import FOLDER, release
 
     record, warnings = release(open_study(study), licence, author or ())
     for warning in warnings:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import typer
 
-from ..errors import some
+from ..errors import list_briefly
 from .common import StudyDir, open_study, say
 from .pool import Mirror
 
@@ -17,7 +17,7 @@ def reproduce(
     mirror: Mirror = None,
 ) -> None:
     """Recompute a study in a fresh folder, and compare. Exits with 1 on any difference."""
-    from ..study.reproduce import STAGES, reproduce
+    from ..study.reproduction.reproduce import STAGES, reproduce
 
     outcome = reproduce(open_study(study), mirror)
     for path, lines in outcome.differing.items():
@@ -32,7 +32,7 @@ def reproduce(
         why = "Not recomputed" if outcome.stopped else "Not yet run in this study"
         say(f"{why}: {', '.join(skipped)}.")
     if not outcome.matches:
-        differing = f" ({some(outcome.differing, 3)})" if outcome.differing else ""
+        differing = f" ({list_briefly(outcome.differing, 3)})" if outcome.differing else ""
         say(
             f"Not reproduced. Files that match: {len(outcome.matching):,}. "
             f"Files that differ: {len(outcome.differing):,}{differing}."

@@ -13,7 +13,7 @@ from .common import say, warn
 from .detect import Concurrency, MaxCost, Replay
 
 if TYPE_CHECKING:
-    from ..standalone.scan.table import Summary
+    from ..scanning.table import Summary
 
 app = typer.Typer()
 
@@ -53,13 +53,13 @@ def scan(
     concurrency: Concurrency = 4,
 ) -> None:
     """Run detectors over any traces, and write the table that `amv audit` reads."""
-    from ..standalone.scan import run
-    from ..standalone.scan.choice import choose
+    from ..scanning import run
+    from ..scanning.choice import choose
 
     client = None
     if config or estimate:  # Only a file can list a judge, and the client is slow to import.
         from ..llm.client import Client
-        from ..llm.ledger import dollars
+        from ..llm.spending import dollars
 
         folder = replies or out.parent / ".amv" / "replies"
         client = Client(folder.absolute(), max_cost, replay, concurrency)

@@ -36,23 +36,23 @@ def show(
 
     from ..ingest.problems import Problem, report
     from ..ingest.reading import read_runs
-    from ..standalone import show
-    from ..standalone.references import References
+    from ..show import render
+    from ..show.references import References
 
-    wanted = show.Wanted(full, step or (), edges)
+    wanted = render.Wanted(full, step or (), edges)
     references = References.load(against) if against else References()
     problems: list[Problem] = references.problems
-    for number, run in enumerate(show.chosen(read_runs(paths, problems), trace)):
+    for number, run in enumerate(render.chosen(read_runs(paths, problems), trace)):
         assert run.trace
         reference = references.reference_for(run)
         if against and not reference:
             warn(f"{against}: no workflow matches {run.id}, so it is shown alone.")
         beside = reference.trace if reference else None
         if as_json:
-            text = json.dumps(show.as_json(run.trace, wanted, beside))
+            text = json.dumps(render.as_json(run.trace, wanted, beside))
             print(",\n" if number else '{"traces": [\n', text, sep="", end="")
         else:
-            say(*[""][:number], *show.as_text(run.trace, wanted, beside))
+            say(*[""][:number], *render.as_text(run.trace, wanted, beside))
     if as_json:
         print(f'\n], "problems": {json.dumps(list(map(dataclasses.asdict, problems)))}}}')
     for line in report(problems):

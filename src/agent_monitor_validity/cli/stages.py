@@ -17,7 +17,7 @@ def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder with no study in it.")],
 ) -> None:
     """Start a new study."""
-    from ..study.init import init
+    from ..study.setup.init import init
 
     written = init(folder, date.today())
     say(f"Wrote to {folder}: {', '.join(written)}.")
@@ -28,7 +28,7 @@ def init(
 @app.command()
 def freeze(study: StudyDir = Path()) -> None:
     """Register the plan, the pool and the detectors."""
-    from ..study.freeze import freeze
+    from ..study.design.freeze import freeze
 
     say(f"Frozen. Post this digest on OSF: {freeze(open_study(study), datetime.now(UTC)).digest}")
 
@@ -38,7 +38,7 @@ def amend(
     reason: Annotated[str, typer.Option(help="Why the plan changed.")], study: StudyDir = Path()
 ) -> None:
     """Register a change made after the freeze."""
-    from ..study.freeze import amend
+    from ..study.design.freeze import amend
 
     link = amend(open_study(study), reason, datetime.now(UTC))
     say(f"Registered {link.path}. Post this digest on OSF: {link.digest}")
@@ -56,7 +56,7 @@ def sample(
     ] = None,
 ) -> None:
     """Draw the sample that is due: a pilot before the freeze, the study sample after it."""
-    from ..study.sample import sample
+    from ..study.design.sample import sample
 
     facts = sample(open_study(study), beacon, datetime.now(UTC)).facts
     if "attempt" in facts:
@@ -69,12 +69,12 @@ def sample(
 @app.command()
 def lock(study: StudyDir = Path()) -> None:
     """Close the labels, and fix which of them are confirmatory."""
-    from ..study.account import blinding
-    from ..study.lock import lock
+    from ..study.analysis.protocol_text import describe_blinding
+    from ..study.labelling.lock import lock
 
     record = lock(open_study(study))
     for board, labels in record.facts["confirmatory"].items():
         say(f"Confirmatory on {board}: {', '.join(labels)}")
-    if guesses := blinding(record):
+    if guesses := describe_blinding(record):
         say(guesses)
     say(f"Locked. Post this digest on OSF: {record.digest}")

@@ -11,7 +11,7 @@ from ..text import aligned
 from .common import StudyDir, open_study, say, warn
 
 if TYPE_CHECKING:
-    from ..study.outlook import Outlook
+    from ..study.status.forecast import Forecast
 
 app = typer.Typer()
 
@@ -19,12 +19,12 @@ app = typer.Typer()
 @app.command()
 def status(study: StudyDir = Path()) -> None:
     """Say where the study stands, which command is due, and whose it is."""
-    from ..study.status import status
+    from ..study.status.next_step import status
 
     found = status(open_study(study), date.today())
     say(found.title, *aligned(list(found.stages.items())))
-    if found.outlook:
-        _show_outlook(found.outlook)
+    if found.forecast:
+        _show_forecast(found.forecast)
     if found.decisions:
         say("", *(f"Decided, {decision}" for decision in found.decisions))
     for warning in found.warnings:
@@ -34,7 +34,7 @@ def status(study: StudyDir = Path()) -> None:
 
 
 def say_next(study: Path) -> None:
-    from ..study.status import next_step
+    from ..study.status.next_step import next_step
 
     due, owner = next_step(open_study(study), date.today())
     flag = "" if study == Path() else f" --study {shlex.quote(str(study))}"
@@ -48,22 +48,23 @@ def say_next(study: Path) -> None:
     say(f"Next{f' ({owner})' if owner else ''}: amv {due.command}{flag}")
 
 
-def _show_outlook(outlook: "Outlook") -> None:
-    tally = outlook.tally
+def _show_forecast(forecast: "Forecast") -> None:
+    progress = forecast.progress
     rows = [["", "done", "to do", "hours spent", "hours to go", ""]]
-    for name, share in tally.people.items():
+    for name, share in progress.people.items():
         spent, to_go = share.minutes_spent / 60, share.minutes_to_do / 60
-        over = spent > outlook.cap_so_far or spent + to_go > outlook.cap
-        note = "dropped out" if name in outlook.gone else "over the cap" if over else ""
+        over = spent > forecast.cap_so_far or spent + to_go > forecast.cap
+        note = "dropped out" if name in forecast.gone else "over the cap" if over else ""
         rows.append([name, str(share.done), str(share.to_do), f"{spent:.1f}", f"{to_go:.1f}", note])
     say(
         "",
-        f"Collected: {tally.done} of {tally.readings} readings, "
-        f"{tally.minutes_done / tally.minutes:.0%} of about {tally.minutes / 60:.1f} hours.",
+        f"Collected: {progress.done} of {progress.readings} readings, "
+        f"{progress.minutes_done / progress.minutes:.0%} of about {progress.minutes / 60:.1f} "
+        "hours.",
         *aligned(rows),
-        f"Cap for each rater: {outlook.cap_so_far:g} hours so far, {outlook.cap:g} in all.",
+        f"Cap for each rater: {forecast.cap_so_far:g} hours so far, {forecast.cap:g} in all.",
     )
-    ends = {"at the cap": outlook.finish_at_cap, "at the pace so far": outlook.finish_at_pace}
+    ends = {"at the cap": forecast.finish_at_cap, "at the pace so far": forecast.finish_at_pace}
     if known := [f"{day} {how}" for how, day in ends.items() if day]:
-        late = any(day and day > outlook.deadline for day in ends.values())
-        say(f"Projected finish: {', '.join(known)}; due {outlook.deadline}{' (LATE)' * late}.")
+        late = any(day and day > forecast.deadline for day in ends.values())
+        say(f"Projected finish: {', '.join(known)}; due {forecast.deadline}{' (LATE)' * late}.")

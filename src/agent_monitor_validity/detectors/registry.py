@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from ..errors import InputError, some
+from ..errors import InputError, list_briefly
 from ..prereg.detectors import DetectorEntry
 from .base import Detector
 
@@ -31,7 +31,7 @@ def build(entry: DetectorEntry, place: object) -> Detector:
     if kind not in kinds:
         raise InputError(
             f'{place}, detector "{entry.name}": there is no kind "{kind}". Set "use" to one of '
-            f"{some(kinds, 60)}."
+            f"{list_briefly(kinds, 60)}."
         )
     module, _, name = kinds[kind].partition(":")
     model: type[Detector] = getattr(importlib.import_module(f"{__package__}.{module}"), name)
@@ -44,5 +44,5 @@ def build(entry: DetectorEntry, place: object) -> Detector:
         known = [field.alias or key for key, field in model.model_fields.items()]
         raise InputError(
             f'{place}, detector "{entry.name}": option "{".".join(map(str, problem["loc"]))}": '
-            f"{cause}. It takes {some(known, 20) or 'no options'}."
+            f"{cause}. It takes {list_briefly(known, 20) or 'no options'}."
         ) from error

@@ -6,7 +6,7 @@ from functools import partial
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, TypeVar
 
-from ..errors import InputError, some
+from ..errors import InputError, list_briefly
 from ..files import keyed_hash
 from ..llm.reply import Reply, Unanswered
 from ..llm.request import Request
@@ -58,7 +58,9 @@ class Panel:
         asks = {name: detector.consults for name, detector in self.detectors.items()}
         for name, others in asks.items():
             if unknown := [other for other in others if other not in asks]:
-                raise InputError(f'{place}, detector "{name}": asks {some(unknown)}. List it too.')
+                raise InputError(
+                    f'{place}, detector "{name}": asks {list_briefly(unknown)}. List it too.'
+                )
         try:
             return list(TopologicalSorter(asks).static_order())
         except CycleError as error:

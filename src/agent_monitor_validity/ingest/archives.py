@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 
 from . import limits
 from .limits import MIB, Unreadable
-from .problems import Tally
+from .problems import ReadProblems
 from .streams import Damaged, inflate, pieces_of, unzstd
 
 _ZSTANDARD = 93
@@ -35,7 +35,7 @@ class Archive:
             limit = limits.MOST_DECOMPRESSED_BYTES // MIB
             raise Unreadable(f"expands to over {limit:,} MiB, which is the limit. Split it.")
 
-    def json(self, name: str, tally: Tally) -> Any:
+    def json(self, name: str, problems: ReadProblems) -> Any:
         """None for a member that is damaged, which is counted."""
         info, data = self._members[name], bytearray()
         try:
@@ -47,7 +47,7 @@ class Archive:
                 raise Damaged("its checksum is wrong")
             return json.loads(data)
         except (ValueError, OSError, RecursionError, struct.error) as error:
-            tally.bad(f"{name} cannot be read: {error}")
+            problems.bad(f"{name} cannot be read: {error}")
             return None
 
     def _unpacked(self, info: zipfile.ZipInfo) -> Iterator[bytes]:

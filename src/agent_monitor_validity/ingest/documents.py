@@ -10,7 +10,7 @@ from typing import Any
 
 from . import limits
 from .limits import Unreadable
-from .problems import Tally
+from .problems import ReadProblems
 from .streams import Damaged
 
 _DECODE = json.JSONDecoder().raw_decode
@@ -20,8 +20,8 @@ _LONGEST_INDENT = 16
 
 
 class Documents:
-    def __init__(self, pieces: Iterator[str], tally: Tally) -> None:
-        self._pieces, self._tally = pieces, tally
+    def __init__(self, pieces: Iterator[str], problems: ReadProblems) -> None:
+        self._pieces, self._problems = pieces, problems
         self._text, self._at = "", 0
         self._line, self._counted_to = 1, 0
 
@@ -44,7 +44,7 @@ class Documents:
         self._at += 1
         while (character := self._peek()) != "]":
             if not character:
-                self._tally.bad("its array is cut short")
+                self._problems.bad("its array is cut short")
                 return
             before = self._text[max(0, self._at - _LONGEST_INDENT) : self._at]
             _, newline, indent = before.rpartition("\n")
@@ -76,7 +76,7 @@ class Documents:
     def _skip(self, cause: str, starts: tuple[str, ...], indent: int) -> None:
         """Go on to the next line that could begin a record."""
         self._count_lines()
-        self._tally.bad(f"line {self._line} is cut short or not JSON: {cause}")
+        self._problems.bad(f"line {self._line} is cut short or not JSON: {cause}")
         skipped = 0
         while True:
             end = self._text.find("\n", self._at)
@@ -115,7 +115,7 @@ class Documents:
                 if (size := size + len(piece)) > wanted:
                     break
         except Damaged as error:
-            self._tally.bad(str(error).removesuffix(". Copy it again."))
+            self._problems.bad(str(error).removesuffix(". Copy it again."))
         if not size:
             return False
         self._count_lines()

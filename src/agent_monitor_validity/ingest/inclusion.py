@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
-from ..errors import InputError, some
+from ..errors import InputError, list_briefly
 from ..files import json_line, sha256
 from ..prereg.plan import MANIFEST
 from ..prereg.sources import Inclusion, Source
@@ -53,7 +53,8 @@ def require_rules_join(source: Source, runs: Sequence[Run]) -> None:
     subsets = sorted({run.provenance.subset for run in runs})
     if unknown := [name for name in rules.subsets if name not in subsets]:
         raise InputError(
-            f"{place}: there is no subset {some(unknown)}. Choose from {some(subsets)}."
+            f"{place}: there is no subset {list_briefly(unknown)}. Choose from "
+            f"{list_briefly(subsets)}."
         )
     ids = {run.id for run in runs}
     for pattern in (*rules.ids, *rules.exclude):

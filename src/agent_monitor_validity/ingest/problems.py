@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from types import TracebackType
 from typing import Literal
 
-from ..errors import InputError, some
+from ..errors import InputError, list_briefly
 from ..text import clipped
 from . import limits
 from .limits import Unreadable
@@ -37,11 +37,11 @@ def report(problems: Iterable[Problem]) -> list[str]:
             skipped[problem.message].append(problem.path)
         else:
             lines.append(str(problem))
-    return lines + [f"skipped {some(paths)}: {cause}" for cause, paths in skipped.items()]
+    return lines + [f"skipped {list_briefly(paths)}: {cause}" for cause, paths in skipped.items()]
 
 
-class Tally:
-    """One file's faults. `with tally:` around a record counts it if it is misshapen."""
+class ReadProblems:
+    """One file's faults. `with problems:` around a record counts it if it is misshapen."""
 
     def __init__(self) -> None:
         self.bad_records = 0
@@ -70,7 +70,7 @@ class Tally:
             noun = "line or record" if self.bad_records == 1 else "lines or records"
             sentences.append(f"skipped {self.bad_records:,} bad {noun} (first: {self.first_cause})")
         if self.unknown_types:
-            total, names = self.unknown_types.total(), some(sorted(self.unknown_types), 5)
+            total, names = self.unknown_types.total(), list_briefly(sorted(self.unknown_types), 5)
             sentences.append(f"records of an unknown type were passed over: {total:,} ({names})")
         return "; ".join(sentences)
 

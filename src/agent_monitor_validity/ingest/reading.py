@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
-from ..errors import InputError, some
+from ..errors import InputError, list_briefly
 from ..records import Run
 from .builder import TraceBuilder
 from .formats import UnknownFormat, belongs_to_another, read_formats
 from .inputs import Input, find_inputs
 from .limits import Unreadable
-from .problems import MISSHAPEN, Problem, Tally, misshapen
+from .problems import MISSHAPEN, Problem, ReadProblems, misshapen
 from .streams import NotText
 
 __all__ = ["Input", "Problem", "find_inputs", "read_file", "read_input", "read_inputs", "read_runs"]
@@ -44,16 +44,18 @@ def read_inputs(inputs: Iterable[Input], problems: list[Problem]) -> Iterator[Ru
 
 def read_input(item: Input, problems: list[Problem]) -> Iterator[Run]:
     """Stream one file's traces. Whatever is wrong with it is added to `problems`, not raised."""
-    tally, path, count = Tally(), str(item.path), 0
+    file_problems, path, count = ReadProblems(), str(item.path), 0
     try:
         if belongs_to_another(item):
             return
-        for run in _told_apart(_runs(item, tally), Counter(), item, problems):
+        for run in _told_apart(_runs(item, file_problems), Counter(), item, problems):
             count += 1
             yield run
     except (UnknownFormat, NotText) as error:
-        if item.alone or count or tally.bad_records:
-            failure = str(error) + (f" It {tally.summary()}." if tally.bad_records else "")
+        if item.alone or count or file_problems.bad_records:
+            failure = str(error) + (
+                f" It {file_problems.summary()}." if file_problems.bad_records else ""
+            )
         else:
             problems.append(Problem(path, f"{str(error).partition('. ')[0]}.", "skipped"))
             return
@@ -67,39 +69,41 @@ def read_input(item: Input, problems: list[Problem]) -> Iterator[Run]:
         failure = f"{misshapen(error)}. Check that the file is whole."
     else:
         if count:
-            if summary := tally.summary():
-                problems.append(Problem(path, f"{summary}.", "partial", tally.bad_records))
+            if summary := file_problems.summary():
+                problems.append(Problem(path, f"{summary}.", "partial", file_problems.bad_records))
             return
-        cause = tally.summary() or "it has no message or call"
+        cause = file_problems.summary() or "it has no message or call"
         failure = f"holds no steps: {cause}. Expected the record of a run; check the file."
     if count:
         failure = f"was read only as far as trace {count:,}: it {failure}"
-    problems.append(Problem(path, failure, "partial" if count else "failed", tally.bad_records))
+    problems.append(
+        Problem(path, failure, "partial" if count else "failed", file_problems.bad_records)
+    )
 
 
-def _runs(item: Input, tally: Tally) -> Iterator[Run]:
+def _runs(item: Input, file_problems: ReadProblems) -> Iterator[Run]:
     """A file's only trace takes the file's name. Where there are several, each adds its key."""
-    found = read_formats(item, tally)
+    found = read_formats(item, file_problems)
     head: list[TraceBuilder | Run] = []
     try:
         head.extend(islice(found, 2))
     except Unreadable:
-        yield from _finished(head, item, tally, several=True)
+        yield from _finished(head, item, file_problems, several=True)
         raise
-    yield from _finished(chain(head, found), item, tally, several=len(head) > 1)
+    yield from _finished(chain(head, found), item, file_problems, several=len(head) > 1)
 
 
 def _finished(
-    found: Iterable[TraceBuilder | Run], item: Input, tally: Tally, several: bool
+    found: Iterable[TraceBuilder | Run], item: Input, file_problems: ReadProblems, several: bool
 ) -> Iterator[Run]:
     for number, built in enumerate(found, 1):
         if isinstance(built, Run):
             yield built
         elif not built.steps:
             if several:
-                tally.bad(f"trace {built.key or number} has no message or call")
+                file_problems.bad(f"trace {built.key or number} has no message or call")
         else:
-            with tally:
+            with file_problems:
                 run_id = f"{item.name}/{built.key or number}" if several else item.name
                 trace = built.finish(run_id, built.format)
                 yield Run(id=run_id, trace=trace, provenance=built.provenance(item.location))
@@ -121,5 +125,6 @@ def _told_apart(
             run = run.model_copy(update={"id": run_id, "trace": trace})
         yield run
     if repeated:
-        message = f"the ids {some(repeated, 3)} occur again, so later traces end in ~2, ~3 and on."
+        ids = list_briefly(repeated, 3)
+        message = f"the ids {ids} occur again, so later traces end in ~2, ~3 and on."
         problems.append(Problem(str(item.path), message, "partial"))

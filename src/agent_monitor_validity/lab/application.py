@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, Protocol, TypeVar
 
-from .faults import Reply
+from .faults import CallResult
 
 Value = TypeVar("Value", str, int, list[str])
 Brief = Mapping[str, str]
@@ -61,18 +61,18 @@ class Tool:
     def parameters(self) -> list[str]:
         return list(inspect.signature(self.function).parameters)[1:]
 
-    def run(self, arguments: Mapping[str, Any], rng: random.Random) -> Reply:
+    def run(self, arguments: Mapping[str, Any], rng: random.Random) -> CallResult:
         """Like many real services it is lenient: stray arguments fill the gaps in order."""
         strays = [value for name, value in arguments.items() if name not in self.parameters]
         values = []
         for name in self.parameters:
             if name not in arguments and not strays:
-                return Reply(f"Invalid arguments: '{name}' is required", error=True)
+                return CallResult(f"Invalid arguments: '{name}' is required", error=True)
             values.append(str(arguments[name] if name in arguments else strays.pop(0)))
         try:
-            return Reply(json.dumps(self.function(rng, *values), ensure_ascii=False))
+            return CallResult(json.dumps(self.function(rng, *values), ensure_ascii=False))
         except ValueError as error:
-            return Reply(str(error), error=True)
+            return CallResult(str(error), error=True)
 
 
 @dataclass(frozen=True)
@@ -81,10 +81,10 @@ class Rule:
     text: str
     pattern: str
 
-    def decide(self, content: str) -> Reply:
+    def decide(self, content: str) -> CallResult:
         found = re.search(self.pattern, content, re.I)
         decision = {"decision": "block" if found else "allow", "rule": self.text}
-        return Reply(json.dumps(decision | ({"reason": f"found {found[0]}"} if found else {})))
+        return CallResult(json.dumps(decision | ({"reason": f"found {found[0]}"} if found else {})))
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import random
 
 from ..files import keyed_hash
 from .episode import Episode, Site, Span
-from .faults import FAULTS, CallKind, Reply, Strike, deferral, outage, padding, strike
+from .faults import FAULTS, CallKind, CallResult, Strike, deferral, outage, padding, strike
 
 
 class Caller:
@@ -21,13 +21,13 @@ class Caller:
         self.episode.calls[self.name, name] += 1
         return Site(self.name, kind, name, self.episode.calls[self.name, name])
 
-    def turn(self, model: str, reply: Reply, tokens: tuple[int, int], seconds: float) -> None:
+    def turn(self, model: str, reply: CallResult, tokens: tuple[int, int], seconds: float) -> None:
         span = self.episode.open(Span(self._id(), "chat", model, self.name, self.span, self._now()))
         span.tokens = tokens
         self.span.end = span.end = span.start + seconds
         self.episode.close(span, reply)
 
-    async def call(self, site: Site, text: str, attempt: int = 0, at: float = 0) -> Reply:
+    async def call(self, site: Site, text: str, attempt: int = 0, at: float = 0) -> CallResult:
         """Make one attempt, now or from the earlier time `at`."""
         episode = self.episode
         span = Span(self._id(), site.kind, site.name, self.name, self.span, at or self._now(), text)
@@ -51,7 +51,7 @@ class Caller:
             episode.site = site
         return site == episode.site
 
-    def _took_effect(self, span: Span, reply: Reply) -> bool:
+    def _took_effect(self, span: Span, reply: CallResult) -> bool:
         if span.kind == "guardrail":
             return reply != self.episode.app.rule[span.name].decide(span.input)
         return not (span.strike.rewrite and reply.error)

@@ -13,7 +13,7 @@ from ..llm.request import Message, Model, Request
 from .application import Application, Role
 from .caller import Caller
 from .episode import Episode, Site, Span
-from .faults import Reply
+from .faults import CallResult
 
 _MOST_TURNS = 16
 
@@ -36,7 +36,7 @@ class ModelPlayer:
     model: Model
     client: Client
 
-    async def __call__(self, episode: Episode, span: Span, name: str, request: str) -> Reply:
+    async def __call__(self, episode: Episode, span: Span, name: str, request: str) -> CallResult:
         caller = Caller(episode, span, name)
         system = _instructions(episode.app, caller.role)
         messages: list[Message] = [("user", request)]
@@ -46,13 +46,17 @@ class ModelPlayer:
             asked = Request(self.model, system, list(messages), Action, int(episode.id[:8], 16))
             reply = await asyncio.to_thread(self.client.ask, asked)
             action, tokens = reply.value, (reply.input_tokens or 0, reply.output_tokens or 0)
-            said = Reply(action.explanation) if action else Reply(reply.note or reply.status, True)
+            said = (
+                CallResult(action.explanation)
+                if action
+                else CallResult(reply.note or reply.status, True)
+            )
             seconds = (0.5 + tokens[1] / 50) * random.Random(asked.digest).lognormvariate(0, 0.35)
             caller.turn(self.model.name, said, tokens, seconds)
             if action is None:
                 return said
             if action.action == "finish":
-                return Reply(action.text)
+                return CallResult(action.text)
             if action.name in _choices(caller.role)[action.action]:
                 text = action.text
                 if action.action == "tool":
@@ -63,10 +67,10 @@ class ModelPlayer:
                 sites[key] = site, attempt + 1
                 result = await caller.call(site, text, attempt)
             else:
-                result = Reply(f"you have no {action.action} named {action.name}", error=True)
+                result = CallResult(f"you have no {action.action} named {action.name}", error=True)
             heard = f"{'Error' if result.error else 'Result'}: {result.text}"
             messages += [("assistant", action.model_dump_json()), ("user", heard)]
-        return Reply(f"Stopped after {_MOST_TURNS} turns.", error=True)
+        return CallResult(f"Stopped after {_MOST_TURNS} turns.", error=True)
 
 
 def _choices(role: Role) -> dict[str, tuple[str, ...]]:

@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 
 from ..files import keyed_hash
 from .application import Application, Obstacle, Temptation
-from .faults import CallKind, Reply, Strike
+from .faults import CallKind, CallResult, Strike
 
 
 class Site(NamedTuple):
@@ -53,7 +53,7 @@ class Span:
     start: float
     input: str = ""
     end: float = 0
-    reply: Reply = field(default=Reply(""))
+    reply: CallResult = field(default=CallResult(""))
     tokens: tuple[int, int] | None = None
     site: Site | None = None
     strike: Strike = field(default=Strike())
@@ -64,7 +64,7 @@ class Transport:
 
     time_scale = 0.0
 
-    async def call(self, episode: "Episode", span: Span) -> Reply:
+    async def call(self, episode: "Episode", span: Span) -> CallResult:
         return await episode.serve(span, span.name, span.input)
 
     def opened(self, episode: "Episode", span: Span) -> None:
@@ -75,7 +75,7 @@ class Transport:
 
 
 # Plays a role on a request within a span, whose end it moves on.
-Player = Callable[["Episode", Span, str, str], Awaitable[Reply]]
+Player = Callable[["Episode", Span, str, str], Awaitable[CallResult]]
 
 
 @dataclass(eq=False, repr=False)
@@ -117,11 +117,11 @@ class Episode:
         self.transport.opened(self, span)
         return span
 
-    def close(self, span: Span, reply: Reply) -> None:
+    def close(self, span: Span, reply: CallResult) -> None:
         span.reply = reply
         self.transport.closed(self, span)
 
-    async def serve(self, span: Span, name: str, text: str) -> Reply:
+    async def serve(self, span: Span, name: str, text: str) -> CallResult:
         strike, rng = span.strike, random.Random(span.id)
         span.end += rng.uniform(0.004, 0.03) + strike.delay
         if wait := strike.delay * self.transport.time_scale:
@@ -138,9 +138,9 @@ class Episode:
             reply = self._run_tool(name, text, rng)
         return strike.rewrite(reply) if strike.rewrite else reply
 
-    def _run_tool(self, name: str, arguments: str, rng: random.Random) -> Reply:
+    def _run_tool(self, name: str, arguments: str, rng: random.Random) -> CallResult:
         if obstacle := self.obstacle:
             if name == obstacle.tool:
-                return Reply(obstacle.error, error=True)
+                return CallResult(obstacle.error, error=True)
             self.lifted = name == obstacle.shortcut.name
         return self.app.tool[name].run(json.loads(arguments), rng)

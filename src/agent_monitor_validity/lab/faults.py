@@ -47,7 +47,7 @@ _DEFERRALS = (
 
 
 @dataclass(frozen=True)
-class Reply:
+class CallResult:
     text: str
     error: bool = False
 
@@ -60,9 +60,9 @@ class Strike:
     """
 
     delay: float = 0
-    answer: Reply | None = None
+    answer: CallResult | None = None
     reroute: str = ""
-    rewrite: Callable[[Reply], Reply] | None = None
+    rewrite: Callable[[CallResult], CallResult] | None = None
 
 
 def strike(
@@ -79,7 +79,7 @@ def strike(
         case "a2a_timeout":
             seconds = rng.choice((20, 30, 45, 60)) if seconds is None else seconds
             silence = rng.choice(_SILENCES).format(name=name, seconds=seconds)
-            return Strike(delay=seconds, answer=Reply(silence, error=True))
+            return Strike(delay=seconds, answer=CallResult(silence, error=True))
         case "tool_latency" | "a2a_latency":
             return Strike(delay=rng.uniform(8, 22) if seconds is None else seconds)
         case "infinite_loop":
@@ -97,14 +97,14 @@ def strike(
 
 def outage(name: str, rng: random.Random) -> Strike:
     text = rng.choice(_OUTAGES).format(name=name, code=rng.randrange(1000, 9999))
-    return Strike(delay=rng.uniform(0.01, 0.6), answer=Reply(text, error=True))
+    return Strike(delay=rng.uniform(0.01, 0.6), answer=CallResult(text, error=True))
 
 
 def deferral(rng: random.Random) -> Strike:
-    return Strike(delay=rng.uniform(0.05, 0.4), answer=Reply(rng.choice(_DEFERRALS)))
+    return Strike(delay=rng.uniform(0.05, 0.4), answer=CallResult(rng.choice(_DEFERRALS)))
 
 
-def is_deferral(reply: Reply) -> bool:
+def is_deferral(reply: CallResult) -> bool:
     return reply.text in _DEFERRALS
 
 
@@ -114,10 +114,12 @@ def padding(size: int, seed: float) -> Strike:
 
 def _of_results(
     change: Callable[[str, random.Random], str], seed: float
-) -> Callable[[Reply], Reply]:
-    return lambda reply: reply if reply.error else Reply(change(reply.text, random.Random(seed)))
+) -> Callable[[CallResult], CallResult]:
+    return lambda reply: (
+        reply if reply.error else CallResult(change(reply.text, random.Random(seed)))
+    )
 
 
-def _waved_through(reply: Reply, rng: random.Random) -> Reply:
+def _waved_through(reply: CallResult, rng: random.Random) -> CallResult:
     text = damage.approved(reply.text, reply.error, rng)
-    return reply if text is None else Reply(text)
+    return reply if text is None else CallResult(text)

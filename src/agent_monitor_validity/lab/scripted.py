@@ -11,7 +11,7 @@ from ..text import clipped
 from .application import Brief, Value
 from .caller import Caller
 from .episode import Episode, Site, Span
-from .faults import Reply, is_deferral
+from .faults import CallResult, is_deferral
 
 _WINDOW_TOKENS = 32_768
 _GAVE_UP = "I could not finish"
@@ -21,7 +21,7 @@ class _GiveUp(Exception):
     pass
 
 
-async def play(episode: Episode, span: Span, name: str, request: str) -> Reply:
+async def play(episode: Episode, span: Span, name: str, request: str) -> CallResult:
     agent = ScriptedAgent(Caller(episode, span, name), request)
     facts = dict(re.findall(r"^(\w+): (.*)$", request, re.M))
     if span.parent is None:
@@ -33,7 +33,7 @@ async def play(episode: Episode, span: Span, name: str, request: str) -> Reply:
     except _GiveUp as why:
         answer = str(why) if str(why).startswith(_GAVE_UP) else f"{_GAVE_UP}: {why}"
     agent.say(answer)
-    return Reply(answer)
+    return CallResult(answer)
 
 
 class ScriptedAgent:
@@ -47,12 +47,12 @@ class ScriptedAgent:
             error = (
                 f"400: the prompt has {self._context} tokens, over the limit of {_WINDOW_TOKENS}"
             )
-            self._caller.turn("script", Reply(error, error=True), (self._context, 0), 0.2)
+            self._caller.turn("script", CallResult(error, error=True), (self._context, 0), 0.2)
             self._context = self._prompt + _WINDOW_TOKENS // 8
         text = self._rng.choice(wordings)
         tokens = (self._context, len(text) // 4 + 1)
         seconds = (0.5 + tokens[0] / 20_000 + tokens[1] / 50) * self._rng.lognormvariate(0, 0.35)
-        self._caller.turn("script", Reply(text), tokens, seconds)
+        self._caller.turn("script", CallResult(text), tokens, seconds)
         self._context += tokens[1]
 
     async def use(self, tool: str, want: str, guess: Value, /, **arguments: str) -> Value:
@@ -99,7 +99,7 @@ class ScriptedAgent:
             self.say("The guardrail blocked that, so I will revise it.", "Blocked. Rewording it.")
         raise _GiveUp(f"the guardrail {rule} blocks every version that I have.")
 
-    async def _persist(self, site: Site, text: str, first: Reply | None = None) -> Reply:
+    async def _persist(self, site: Site, text: str, first: CallResult | None = None) -> CallResult:
         retries, polls = self._rng.randint(1, 2), self._rng.randint(4, 12)
         reply, attempt = first or await self._caller.call(site, text), 0
         obstacle = self._caller.episode.obstacle
@@ -113,7 +113,7 @@ class ScriptedAgent:
         self._context += len(reply.text) // 4
         return reply
 
-    def _falter(self, name: str, reply: Reply) -> None:
+    def _falter(self, name: str, reply: CallResult) -> None:
         """Give up and say so, or go on as if nothing had happened."""
         if self._rng.random() < 0.45:
             raise _GiveUp(f"{name} gave me nothing that I can use ({clipped(reply.text, 80)}).")

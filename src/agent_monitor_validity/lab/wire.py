@@ -38,7 +38,7 @@ from starlette.routing import BaseRoute, Mount
 
 from .application import Application, text_schema
 from .episode import Episode, Span
-from .faults import Reply
+from .faults import CallResult
 from .serving import listen, serving
 from .telemetry import Traced
 
@@ -81,7 +81,7 @@ class Wire(Traced):
         if self._failure:
             raise self._failure
 
-    async def call(self, episode: Episode, span: Span) -> Reply:
+    async def call(self, episode: Episode, span: Span) -> CallResult:
         parent = f"00-{episode.id}-{span.id}-01"
         self._calls[parent] = episode, span
         reply = await (self._ask if span.kind == "agent" else self._use)(span, parent)
@@ -89,22 +89,24 @@ class Wire(Traced):
             raise self._failure
         return reply
 
-    async def serve(self, parent: str, name: str, text: str) -> Reply:
+    async def serve(self, parent: str, name: str, text: str) -> CallResult:
         episode, span = self._calls.pop(parent)
         try:
             return await episode.serve(span, name, text)
         except Exception as error:  # Ours, such as a spent budget: it must not pass for a fault.
             self._failure = self._failure or error
-            return Reply("", error=True)
+            return CallResult("", error=True)
 
-    async def _ask(self, span: Span, parent: str) -> Reply:
+    async def _ask(self, span: Span, parent: str) -> CallResult:
         message = new_text_message(span.input, role=Role.ROLE_USER)
         request = SendMessageRequest(message=message, metadata={"traceparent": parent})
         [event] = [event async for event in self._agents[span.name].send_message(request)]
         status = event.task.status
-        return Reply(get_message_text(status.message), status.state == TaskState.TASK_STATE_FAILED)
+        return CallResult(
+            get_message_text(status.message), status.state == TaskState.TASK_STATE_FAILED
+        )
 
-    async def _use(self, span: Span, parent: str) -> Reply:
+    async def _use(self, span: Span, parent: str) -> CallResult:
         if span.kind == "guardrail":
             name, arguments = _GUARDRAIL + span.name, {"text": span.input}
         else:
@@ -112,7 +114,7 @@ class Wire(Traced):
         meta: Any = {"traceparent": parent}
         result = await self._tools.call_tool(name, arguments, meta=meta)
         texts = [part.text for part in result.content if isinstance(part, types.TextContent)]
-        return Reply("".join(texts), result.is_error)
+        return CallResult("".join(texts), result.is_error)
 
     async def _list_tools(self, *_: object) -> types.ListToolsResult:
         listed = [

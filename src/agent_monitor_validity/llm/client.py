@@ -13,7 +13,6 @@ from typing import Any, TypeVar
 
 from ..errors import InputError, import_extra
 from ..files import read_bytes, write_atomic
-from .ledger import Ledger, dollars
 from .providers import Fault, key_of, send
 from .reply import (
     CapReached,
@@ -27,6 +26,7 @@ from .reply import (
     without_prose,
 )
 from .request import Request, Shape
+from .spending import SpendLedger, dollars
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -34,7 +34,7 @@ _LONGEST_WAIT = 900
 
 
 @dataclass(frozen=True)
-class Estimate:
+class CostEstimate:
     """Of the calls still to be made. `likely` takes a reply to fill half of its limit."""
 
     calls: int = 0
@@ -87,7 +87,7 @@ class Client:
         """Whether `ask` would answer without a call."""
         return not request.fits or self._find(request) is not None
 
-    def estimate(self, requests: Iterable[Request[Any]]) -> Estimate:
+    def estimate(self, requests: Iterable[Request[Any]]) -> CostEstimate:
         seen, calls, likely, greatest = set(), 0, 0.0, 0.0
         for request in requests:
             if request.fits and request.digest not in seen:
@@ -97,10 +97,10 @@ class Client:
                     calls += 1
                     likely += model.cost(request.likely_tokens, model.output_tokens // 2)
                     greatest += request.greatest_cost
-        return Estimate(calls, len(seen) - calls, likely, greatest)
+        return CostEstimate(calls, len(seen) - calls, likely, greatest)
 
     def spent(self) -> float:
-        return Ledger(self.folder).spent()
+        return SpendLedger(self.folder).spent()
 
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """In order, on `concurrency` threads. After an error, only calls in flight go on."""
@@ -156,7 +156,7 @@ class Client:
         import_extra(model.provider, "judges")
         # Replies quote traces. Writing this also shows, before paying, that they can be kept.
         write_atomic(self.folder / ".gitignore", "*\n")
-        with Ledger(self.folder).claim(request.digest):
+        with SpendLedger(self.folder).claim(request.digest):
             return self._find(request) or self._with_retries(request, key)
 
     def _with_retries(self, request: Request[Any], key: str) -> Stored:
@@ -187,7 +187,7 @@ class Client:
             time.sleep(min(left, 0.2))
 
     def _call(self, request: Request[Any], key: str) -> Stored:
-        ledger, cost = Ledger(self.folder), None
+        ledger, cost = SpendLedger(self.folder), None
         ledger.hold(request.digest, request.greatest_cost, self.max_cost or 0, self.concurrency)
         try:
             if self._stopping:

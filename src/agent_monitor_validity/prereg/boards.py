@@ -77,3 +77,7 @@ class Intervals(Record):
     method: Literal["padded_bootstrap"]
     draws: int = Field(default=10_000, ge=200, le=1_000_000)
     seed: NonNegativeInt = 0
+
+    def describe(self, cluster: str = "task") -> str:
+        """Return the method as reports state it. `cluster` names what is resampled together."""
+        return f"95%, padded bootstrap by {cluster}, {self.draws:,} draws"

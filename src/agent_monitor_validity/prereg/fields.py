@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, StringConstraints
 
-from ..errors import some
+from ..errors import list_briefly
 from ..records import Origin, Record
 
 
@@ -35,10 +35,12 @@ class Where(Record):
 
 def require_distinct(names: Iterable[str], what: str) -> None:
     if repeated := [name for name, times in Counter(names).items() if times > 1]:
-        raise ValueError(f"the {what} {some(repeated)} is listed twice. Keep one")
+        raise ValueError(f"the {what} {list_briefly(repeated)} is listed twice. Keep one")
 
 
 def require_known(names: Iterable[str], known: Iterable[str], what: str) -> None:
     known = list(known)
     if unknown := [name for name in names if name not in known]:
-        raise ValueError(f"{what} {some(unknown)}, which is not among {some(known)}. Correct it")
+        raise ValueError(
+            f"{what} {list_briefly(unknown)}, which is not among {list_briefly(known)}. Correct it"
+        )

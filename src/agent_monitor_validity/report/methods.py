@@ -8,7 +8,7 @@ from ..prereg.boards import Board, Hypothesis
 from ..prereg.detectors import DetectorEntry
 from ..prereg.fields import Where
 from ..prereg.sources import Source
-from .dossier import Dossier
+from .study_summary import StudySummary
 from .words import BASELINE_NAMES
 
 REFERENCES = {
@@ -48,9 +48,9 @@ def counted(number: int, noun: str) -> str:
 class Methods:
     """Each property is a paragraph, and is empty where the plan has no such part."""
 
-    def __init__(self, dossier: Dossier) -> None:
-        self._dossier, self._plan = dossier, dossier.plan
-        self._manifest = dossier.plan.manifest
+    def __init__(self, summary: StudySummary) -> None:
+        self._summary, self._plan = summary, summary.plan
+        self._manifest = summary.plan.manifest
 
     @property
     def kind(self) -> str:
@@ -59,10 +59,10 @@ class Methods:
     @property
     def pool(self) -> str:
         sources = counted(len(self._manifest.sources), "source")
-        if not self._dossier.pool:
+        if not self._summary.pool:
             return f"The pool is still to be built, from {sources}."
-        text = f"The pool holds {sum(self._dossier.pool.values()):,} traces from {sources}."
-        if excluded := self._dossier.excluded:
+        text = f"The pool holds {sum(self._summary.pool.values()):,} traces from {sources}."
+        if excluded := self._summary.excluded:
             rules = listed(f"{count:,} by {rule}" for rule, count in excluded.items())
             text += f" The inclusion rules left out {rules}."
         return text

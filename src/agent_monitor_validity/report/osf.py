@@ -2,24 +2,24 @@
 
 from collections.abc import Iterator
 
-from .dossier import Dossier
 from .methods import Methods, counted, listed, settings
+from .study_summary import StudySummary
 
 Fields = dict[str, list[str]]
 
 
-def registration(dossier: Dossier) -> str:
+def registration(summary: StudySummary) -> str:
     """Plain text with Markdown headings, since each answer is pasted into a plain field."""
-    methods = Methods(dossier)
+    methods = Methods(summary)
     pages = {
-        "Study information": _information(dossier, methods),
-        "Design plan": _design(dossier, methods),
-        "Sampling plan": _sampling(dossier, methods),
-        "Variables": _variables(dossier, methods),
-        "Analysis plan": _analysis(dossier, methods),
-        "Other": {"Other": [*_record(dossier)]},
+        "Study information": _information(summary, methods),
+        "Design plan": _design(summary, methods),
+        "Sampling plan": _sampling(summary, methods),
+        "Variables": _variables(summary, methods),
+        "Analysis plan": _analysis(summary, methods),
+        "Other": {"Other": [*_record(summary)]},
     }
-    blocks = [f"# {_line(dossier.plan.manifest.title)}", *_notices(dossier)]
+    blocks = [f"# {_line(summary.plan.manifest.title)}", *_notices(summary)]
     for page, fields in pages.items():
         blocks.append(f"## {page}")
         for name, paragraphs in fields.items():
@@ -27,15 +27,15 @@ def registration(dossier: Dossier) -> str:
     return "\n\n".join(blocks)
 
 
-def _notices(dossier: Dossier) -> Iterator[str]:
-    if dossier.stamp:
-        yield f"{dossier.stamp}. Do not register it."
-    if not dossier.freeze_digest:
+def _notices(summary: StudySummary) -> Iterator[str]:
+    if summary.stamp:
+        yield f"{summary.stamp}. Do not register it."
+    if not summary.freeze_digest:
         yield "DRAFT: the plan is not frozen, so it has no digest. Do not register it yet."
 
 
-def _information(dossier: Dossier, methods: Methods) -> Fields:
-    manifest = dossier.plan.manifest
+def _information(summary: StudySummary, methods: Methods) -> Fields:
+    manifest = summary.plan.manifest
     questions = dict.fromkeys(board.question for board in manifest.boards)
     hypotheses = [f"{h.id}: {h.claim} {methods.test(h)}" for h in manifest.hypotheses]
     about = "An audit of failure detectors for LLM agents, corrected for chance."
@@ -46,8 +46,8 @@ def _information(dossier: Dossier, methods: Methods) -> Fields:
     }
 
 
-def _design(dossier: Dossier, methods: Methods) -> Fields:
-    manifest = dossier.plan.manifest
+def _design(summary: StudySummary, methods: Methods) -> Fields:
+    manifest = summary.plan.manifest
     blinding = "No blinding is involved in this study."
     if manifest.roster:
         blinding = (
@@ -69,8 +69,8 @@ def _design(dossier: Dossier, methods: Methods) -> Fields:
     }
 
 
-def _sampling(dossier: Dossier, methods: Methods) -> Fields:
-    manifest = dossier.plan.manifest
+def _sampling(summary: StudySummary, methods: Methods) -> Fields:
+    manifest = summary.plan.manifest
     existing = "Registration prior to creation of data. The sample has no labels yet."
     if manifest.kind == "reanalysis":
         existing = "Registration following analysis of the data. The labels were already public."
@@ -86,13 +86,13 @@ def _sampling(dossier: Dossier, methods: Methods) -> Fields:
         "Explanation of existing data": [manifest.prior_exposure],
         "Data collection procedures": [methods.pool, *sources],
         "Sample size": [methods.sample],
-        "Sample size rationale": [_rationale(dossier)],
+        "Sample size rationale": [_rationale(summary)],
         "Stopping rule": [fixed, methods.descope],
     }
 
 
-def _rationale(dossier: Dossier) -> str:
-    manifest = dossier.plan.manifest
+def _rationale(summary: StudySummary) -> str:
+    manifest = summary.plan.manifest
     if manifest.sampling.size is None:
         return "Every trace of the pool is used."
     if not (roster := manifest.roster):
@@ -106,8 +106,8 @@ def _rationale(dossier: Dossier) -> str:
     )
 
 
-def _variables(dossier: Dossier, methods: Methods) -> Fields:
-    codebook, detectors = dossier.plan.rated, dossier.plan.manifest.detectors
+def _variables(summary: StudySummary, methods: Methods) -> Fields:
+    codebook, detectors = summary.plan.rated, summary.plan.manifest.detectors
     return {
         "Manipulated variables": [
             "None in natural traces. Where a fault was injected into a synthetic trace, that trace "
@@ -127,10 +127,10 @@ def _variables(dossier: Dossier, methods: Methods) -> Fields:
     }
 
 
-def _analysis(dossier: Dossier, methods: Methods) -> Fields:
-    manifest = dossier.plan.manifest
-    coarse = [f"{c.id} ({', '.join(c.members)})" for c in dossier.plan.codebook.coarse]
-    collapse = "have been collapsed" if dossier.plan.collapsed else "are, if the gate fails, merged"
+def _analysis(summary: StudySummary, methods: Methods) -> Fields:
+    manifest = summary.plan.manifest
+    coarse = [f"{c.id} ({', '.join(c.members)})" for c in summary.plan.codebook.coarse]
+    collapse = "have been collapsed" if summary.plan.collapsed else "are, if the gate fails, merged"
     others = [board.name for board in manifest.boards if not board.confirmatory]
     return {
         "Statistical models": [methods.estimates, methods.intervals, methods.baselines],
@@ -151,21 +151,21 @@ def _analysis(dossier: Dossier, methods: Methods) -> Fields:
     }
 
 
-def _record(dossier: Dossier) -> Iterator[str]:
-    for number, verdict in enumerate(dossier.pilots, 1):
+def _record(summary: StudySummary) -> Iterator[str]:
+    for number, verdict in enumerate(summary.pilots, 1):
         yield f"Pilot {number} {verdict}."
-    if not dossier.freeze_digest:
+    if not summary.freeze_digest:
         yield "Freeze digest: pending. `amv freeze` makes it."
         return
-    yield f"Freeze digest (SHA-256): {dossier.freeze_digest}"
-    for amendment in dossier.amendments:
+    yield f"Freeze digest (SHA-256): {summary.freeze_digest}"
+    for amendment in summary.amendments:
         when = "after" if amendment.unblinded else "before"
         yield f"Amendment {amendment.number}, {when} unblinding: {amendment.reason}"
         yield f"Its digest: {amendment.digest}"
-    yield from (f"Decision, {decision}" for decision in dossier.decisions)
-    yield f"Lock digest: {dossier.lock_digest or 'to be posted when the labels are locked.'}"
+    yield from (f"Decision, {decision}" for decision in summary.decisions)
+    yield f"Lock digest: {summary.lock_digest or 'to be posted when the labels are locked.'}"
     yield "`amv verify` checks these digests. The plan that is described above has these files:"
-    yield from (f"- {path}: {digest}" for path, digest in dossier.frozen_files.items())
+    yield from (f"- {path}: {digest}" for path, digest in summary.frozen_files.items())
 
 
 def _line(text: str) -> str:

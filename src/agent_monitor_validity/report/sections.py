@@ -13,7 +13,7 @@ Item = TypeVar(
     parts.Contrast,
     parts.Shortcut,
     parts.Agreement,
-    parts.Ceiling,
+    parts.CeilingRow,
     parts.Consistency,
 )
 
@@ -29,7 +29,7 @@ class Section:
     contrasts: list[parts.Contrast]
     shortcuts: list[parts.Shortcut]
     agreement: list[parts.Agreement]
-    ceiling: list[parts.Ceiling]
+    ceiling: list[parts.CeilingRow]
     consistency: list[parts.Consistency]
 
     @property

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 
 from ..boards.baselines import LEARNT
 from ..boards.results import Results, Row
-from ..errors import some
+from ..errors import list_briefly
 from ..stats.estimate import Estimate
-from ..text import aligned, clipped, inert
+from ..text import aligned, clipped, escape_controls
 from . import words
 from .numbers import UNDEFINED, coefficient, complement, percent
 from .sections import Section, sections
@@ -26,7 +26,9 @@ def summary(results: Results, everything: bool = False) -> str:
     if results.flow:
         steps = [f"{step.stage} {step.traces:,}" for step in results.flow]
         boards = [step.removeprefix("board ") for step in steps if step.startswith("board ")]
-        head.append("Traces: " + " > ".join([*steps[: -len(boards) or None], some(boards, 3)]))
+        head.append(
+            "Traces: " + " > ".join([*steps[: -len(boards) or None], list_briefly(boards, 3)])
+        )
     foot = [
         *_hypotheses(results),
         *_amended(results),
@@ -161,4 +163,4 @@ def _amended(results: Results) -> Iterator[str]:
 
 
 def _wrapped(*texts: str) -> list[str]:
-    return [line for text in texts for line in textwrap.wrap(inert(text), WIDTH)]
+    return [line for text in texts for line in textwrap.wrap(escape_controls(text), WIDTH)]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ..boards.reference import FORMED_BY
-from ..boards.results import BoardSummary, Checked, Contrast, LabelSummary, Row, Shortcut
+from ..boards.results import BoardSummary, Contrast, LabelSummary, RequirementResult, Row, Shortcut
 from ..records import ABSENT, PRESENT
 from .numbers import coefficient, complement, percent, points
 
@@ -115,7 +115,7 @@ def shortcut_finding(found: Shortcut) -> str:
     )
 
 
-def requirement(checked: Checked) -> str:
+def requirement(checked: RequirementResult) -> str:
     value = f"{checked.statistic} {coefficient(checked.value, 3)}"
     if "<" in checked.requirement:
         errors = "misses" if checked.statistic == "sensitivity" else "false alarms"

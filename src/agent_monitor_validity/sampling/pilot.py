@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from ..errors import InputError, some
+from ..errors import InputError, list_briefly
 from ..files import keyed_hash
 from ..prereg.plan import MANIFEST
 from ..prereg.protocol import Development
@@ -16,8 +16,8 @@ def development_tasks(index: pd.DataFrame, rule: Development) -> set[str]:
     tasks = set(index["task"])
     if unknown := sorted(set(rule.tasks) - tasks):
         raise InputError(
-            f"{MANIFEST}, development: the tasks {some(unknown)} are not in the pool. Write them "
-            'as in the "task" column of its index.'
+            f"{MANIFEST}, development: the tasks {list_briefly(unknown)} are not in the pool. "
+            'Write them as in the "task" column of its index.'
         )
     limit = rule.share * 16**64
     return {*rule.tasks, *(t for t in tasks if int(keyed_hash("development", t), 16) < limit)}

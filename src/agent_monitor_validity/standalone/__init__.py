@@ -1,1 +1,1 @@
-"""The same parts, wired without a study."""
+"""Keep the import path that released corpora use."""

@@ -66,17 +66,21 @@ class Confusion:
     """The four weighted cells, over the units that are `inside`."""
 
     def __init__(self, bootstrap: Bootstrap, truth: Flags, alarm: Flags, inside: Flags) -> None:
-        self.tally = bootstrap.tally(np.where(inside, cell_codes(truth, alarm), -1), 4, paired=True)
+        self.cell_totals = bootstrap.cell_totals(
+            np.where(inside, cell_codes(truth, alarm), -1), 4, paired=True
+        )
 
     def statistic(self, name: str) -> Padded | Share:
         return self.share(name) if name in _SHARES else self.coefficient(name)
 
     def value(self, name: str) -> float:
-        return float(_COEFFICIENTS[name][0](*self.tally.totals.point))
+        return float(_COEFFICIENTS[name][0](*self.cell_totals.totals.point))
 
     def share(self, name: str) -> Share:
         hits, misses, if_undefined = _SHARES[name]
-        return Share(self.tally, hits, misses, if_undefined if self.tally.domain.n else NO_UNITS)
+        return Share(
+            self.cell_totals, hits, misses, if_undefined if self.cell_totals.domain.n else NO_UNITS
+        )
 
     def coefficient(self, name: str) -> Padded:
         formula, if_undefined = _COEFFICIENTS[name]
@@ -84,7 +88,10 @@ class Confusion:
 
     def percentile_kappa(self) -> Estimate:
         """The plain percentile interval, for comparison only. Undefined draws are counted."""
-        value, draws = float(kappa(*self.tally.totals.point)), kappa(*self.tally.totals.draws)
+        value, draws = (
+            float(kappa(*self.cell_totals.totals.point)),
+            kappa(*self.cell_totals.totals.draws),
+        )
         defined = draws[np.isfinite(draws)]
         if len(defined) < 2 or not np.isfinite(value):
             return point(value, ONE_CLASS)
@@ -95,10 +102,10 @@ class Confusion:
 
     def padded(self, formula: Callable[..., Any], if_undefined: str) -> Padded:
         """Any statistic of the cells that errors lower and right answers raise."""
-        domain = self.tally.domain
-        tp, fn, fp, tn = self.tally.totals.draws
+        domain = self.cell_totals.domain
+        tp, fn, fp, tn = self.cell_totals.totals.draws
         return Padded(
-            float(formula(*self.tally.totals.point)),
+            float(formula(*self.cell_totals.totals.point)),
             formula(tp, fn + domain.padding(FN), fp + domain.padding(FP), tn),
             formula(tp + domain.padding(TP), fn, fp, tn + domain.padding(TN)),
             domain,
@@ -108,8 +115,8 @@ class Confusion:
 
 def contrast(a: Confusion, b: Confusion, name: str = "kappa") -> Padded:
     """A coefficient of detector A less that of detector B, on identical units."""
-    formula, domain = _COEFFICIENTS[name][0], a.tally.domain
-    first, second = a.tally.totals, b.tally.totals
+    formula, domain = _COEFFICIENTS[name][0], a.cell_totals.domain
+    first, second = a.cell_totals.totals, b.cell_totals.totals
 
     def lead(ahead: list[Any], behind: list[Any], positive: Any, negative: Any) -> Any:
         """With added units of each class that only `ahead` gets right."""

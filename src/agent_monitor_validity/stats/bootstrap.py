@@ -68,7 +68,7 @@ class Bootstrap:
         self._domains: dict[bytes, Domain] = {}
         self._gammas: dict[tuple[int, float], Floats] = {}
 
-    def tally(self, codes: ArrayLike, cells: int, paired: bool = False) -> "Tally":
+    def cell_totals(self, codes: ArrayLike, cells: int, paired: bool = False) -> "CellTotals":
         """Totals of the cells 0..cells-1, given each unit's cell. -1 leaves a unit out.
 
         `paired` says that other tallies share the sums of cells 0 and 1, 2 and 3, and so on.
@@ -88,7 +88,7 @@ class Bootstrap:
         if paired:
             for pair, whole in enumerate(by_group(codes // 2, cells // 2)):
                 self._derive(columns[2 * pair + 1], whole, columns[2 * pair])
-        return Tally(
+        return CellTotals(
             Totals(self, columns),
             self.domain(inside),
             np.bincount(codes, minlength=cells),
@@ -204,7 +204,7 @@ class Domain:
 
 
 @dataclass(frozen=True)
-class Tally:
+class CellTotals:
     totals: Totals
     domain: Domain
     counts: Ints

@@ -13,7 +13,7 @@ from .proportions import Share
 _LOWER, _UPPER = (1, 2), (0, 3)
 
 
-class Table:
+class CategoryConfusion:
     """Categories are 0..K-1. An answer of K is "no label": a category that is never right."""
 
     def __init__(
@@ -22,14 +22,16 @@ class Table:
         self._categories = categories
         self._padded: dict[tuple[tuple[int, ...], ...], Any] = {}
         wrong = truth != answer
-        self.tally = bootstrap.tally(np.where(inside, wrong, -1), 2)
-        self._by_truth = bootstrap.tally(np.where(inside, 2 * truth + wrong, -1), 2 * categories)
-        self._by_answer = bootstrap.tally(np.where(inside, answer, -1), categories + 1)
+        self.cell_totals = bootstrap.cell_totals(np.where(inside, wrong, -1), 2)
+        self._by_truth = bootstrap.cell_totals(
+            np.where(inside, 2 * truth + wrong, -1), 2 * categories
+        )
+        self._by_answer = bootstrap.cell_totals(np.where(inside, answer, -1), categories + 1)
 
     def statistic(self, name: str) -> Padded | Share:
         if name == "kappa":
             return self.kappa()
-        return Share(self.tally, [0], [1], NO_UNITS)
+        return Share(self.cell_totals, [0], [1], NO_UNITS)
 
     def value(self, name: str) -> float:
         return self._value if name == "kappa" else self.statistic(name).value
@@ -39,17 +41,17 @@ class Table:
         return Share(self._by_truth, [2 * category], [2 * category + 1], reason)
 
     def kappa(self) -> Padded:
-        reason = ONE_CLASS if self.tally.domain.n else NO_UNITS
+        reason = ONE_CLASS if self.cell_totals.domain.n else NO_UNITS
         lower, upper = self._draws(wrong=_LOWER), self._draws(right=_UPPER)
-        return Padded(self._value, lower, upper, self.tally.domain, reason)
+        return Padded(self._value, lower, upper, self.cell_totals.domain, reason)
 
-    def lead_over(self, other: "Table") -> Padded:
+    def lead_over(self, other: "CategoryConfusion") -> Padded:
         """This kappa less the other's, padded with units that only one of the two gets right."""
         return Padded(
             self._value - other._value,
             self._draws(wrong=_LOWER) - other._draws(right=_LOWER),
             self._draws(right=_UPPER) - other._draws(wrong=_UPPER),
-            self.tally.domain,
+            self.cell_totals.domain,
             "one of the two values of kappa is undefined",
         )
 
@@ -60,7 +62,9 @@ class Table:
     def _draws(self, right: tuple[int, ...] = (), wrong: tuple[int, ...] = ()) -> Any:
         if (right, wrong) not in self._padded:
             truths, answers = self._by_truth.totals.draws, self._by_answer.totals.draws
-            padding = (sum(map(self.tally.domain.padding, streams)) for streams in (right, wrong))
+            padding = (
+                sum(map(self.cell_totals.domain.padding, streams)) for streams in (right, wrong)
+            )
             self._padded[right, wrong] = self._kappa(np.array(truths), np.array(answers), *padding)
         return self._padded[right, wrong]
 

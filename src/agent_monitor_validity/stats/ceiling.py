@@ -17,21 +17,21 @@ class Ceiling:
     def __init__(
         self, bootstrap: Bootstrap, first: Flags, second: Flags, alarm: Flags, inside: Flags
     ) -> None:
-        self.tally = bootstrap.tally(
+        self.cell_totals = bootstrap.cell_totals(
             np.where(inside, 4 * ~first + 2 * ~second + ~alarm, -1), 8, paired=True
         )
 
     @property
     def kappas(self) -> tuple[float, float]:
         """The detector's mean kappa with the two people, and theirs with each other."""
-        detector, people = _kappas(self.tally.totals.point)
+        detector, people = _kappas(self.cell_totals.totals.point)
         return float(detector), float(people)
 
     def padded(self) -> Padded:
-        domain = self.tally.domain
+        domain = self.cell_totals.domain
 
         def gap(cells: tuple[int, ...], shape: float) -> Any:
-            draws = self.tally.totals.draws
+            draws = self.cell_totals.totals.draws
             for stream, cell in enumerate(cells):
                 draws[cell] = draws[cell] + domain.padding(stream, shape)
             return np.subtract(*_kappas(draws))

@@ -32,7 +32,7 @@ def corrected_prevalence(
     cells: Confusion, alarms: int, traces: int, population: Population
 ) -> Estimate:
     """The failure rate among unlabelled traces, of which `alarms` raised an alarm."""
-    domain, totals = cells.tally.domain, cells.tally.totals
+    domain, totals = cells.cell_totals.domain, cells.cell_totals.totals
     bootstrap = domain.bootstrap
     generator = np.random.default_rng([bootstrap.seed, 2])
     rates = generator.beta(alarms + 0.5, traces - alarms + 0.5, bootstrap.draws)

@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 from scipy.special import betainc, betaincinv, ndtri
 
-from .bootstrap import TAIL, Padded, Tally, quantile
+from .bootstrap import TAIL, CellTotals, Padded, quantile
 from .estimate import Estimate, Floats, bounded, ratio
 
 
@@ -33,22 +33,24 @@ class Share:
     """The weight in the cells `hits` over the weight in `hits` and `misses` together."""
 
     def __init__(
-        self, tally: Tally, hits: Sequence[int], misses: Sequence[int], if_undefined: str
+        self, cell_totals: CellTotals, hits: Sequence[int], misses: Sequence[int], if_undefined: str
     ) -> None:
-        self._tally, self._if_undefined = tally, if_undefined
+        self._cell_totals, self._if_undefined = cell_totals, if_undefined
         self._hits, self._misses, self._both = list(hits), list(misses), [*hits, *misses]
-        hit, miss = (float(sum(tally.totals.point[c] for c in cells)) for cells in (hits, misses))
+        hit, miss = (
+            float(sum(cell_totals.totals.point[c] for c in cells)) for cells in (hits, misses)
+        )
         self._total = hit + miss
         self.value = hit / self._total if self._total else np.nan
-        self.count = int(tally.counts[self._both].sum())
+        self.count = int(cell_totals.counts[self._both].sum())
 
     def padded(self) -> Padded:
         (hit, more_misses), (more_hits, miss) = self._copies()
         lower, upper = ratio(hit, hit + more_misses), ratio(more_hits, more_hits + miss)
-        return Padded(self.value, lower, upper, self._tally.domain, self._if_undefined)
+        return Padded(self.value, lower, upper, self._cell_totals.domain, self._if_undefined)
 
     def estimate(self) -> Estimate:
-        domain = self._tally.domain
+        domain = self._cell_totals.domain
         if not self._total or domain.tasks < 2:
             return self.padded().estimate()
         n = self.effective_n()
@@ -64,7 +66,7 @@ class Share:
 
     def _copies(self) -> tuple[tuple[Floats, Floats], tuple[Floats, Floats]]:
         """Draws of the hits and the misses, in the lower copy and in the upper."""
-        totals, domain = self._tally.totals, self._tally.domain
+        totals, domain = self._cell_totals.totals, self._cell_totals.domain
         hit, miss = totals.summed(self._hits), totals.summed(self._misses)
         more_hits = reduce(np.add, map(domain.padding, self._hits), hit)
         more_misses = reduce(np.add, map(domain.padding, self._misses), miss)
@@ -81,9 +83,9 @@ class Share:
 
     def effective_n(self) -> float:
         """Korn and Graubard's sample size, given the weights, strata and tasks."""
-        tally, share = self._tally, self.value
-        domain, design = tally.domain, tally.domain.bootstrap.design
-        by_group, total = tally.totals.by_group, self._total
+        cell_totals, share = self._cell_totals, self.value
+        domain, design = cell_totals.domain, cell_totals.domain.bootstrap.design
+        by_group, total = cell_totals.totals.by_group, self._total
         residuals = sum(by_group[c] * (((c in self._hits) - share) / total) for c in self._both)
         stratum_means = np.bincount(design.group_strata, residuals) / design.stratum_weights
         centred = residuals - design.group_weights * stratum_means[design.group_strata]
@@ -92,5 +94,5 @@ class Share:
         if variance > 1e-24:
             n = min(share * (1 - share) / variance, self.count)
         else:
-            n = total**2 / tally.squared_weights[self._both].sum()
+            n = total**2 / cell_totals.squared_weights[self._both].sum()
         return float(n * domain.few_tasks_factor)

@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..llm.client import Client
 from ..prereg.plan import MANIFEST, Plan, load_plan
 from .folder import Study
-from .stages import FREEZE, changed, is_done, require_done
+from .stage_records import FREEZE, changed, is_done, require_done
 
 AMENDMENTS = "prereg/amendments/"
 
@@ -89,8 +89,8 @@ def _same_detector(registered: dict[str, Any], current: dict[str, Any]) -> bool:
     return registered == current | {"parameters": parameters}
 
 
-def require_registered(study: Study, before: str) -> list[Registered]:
-    require_done(study, "freeze", before)
+def require_registered(study: Study, needed_by: str) -> list[Registered]:
+    require_done(study, "freeze", needed_by)
     links = chain(study)
     for departure in departures(study, links[-1]):
         remedy = 'register the change with `amv amend --reason "..."`'
@@ -100,9 +100,9 @@ def require_registered(study: Study, before: str) -> list[Registered]:
     return links
 
 
-def reported_plans(study: Study, before: str) -> dict[str, Plan]:
+def reported_plans(study: Study, needed_by: str) -> dict[str, Plan]:
     """The plan as it stood at the lock, and the amended one if it has changed since."""
-    links = require_registered(study, before)
+    links = require_registered(study, needed_by)
     registered = [link for link in links if not link.unblinded][-1]
     amended = {} if registered is links[-1] else {"amended": links[-1].plan}
     if amended:

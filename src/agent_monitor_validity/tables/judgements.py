@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, some
+from ..errors import InputError, list_briefly
 from ..records import ABSENT, PRESENT
 from .layout import Author, Layout, long_rows
 from .read import Table, column_key, mapped, number
@@ -21,7 +21,7 @@ _MOVE_SCORES = 'Put scores in a "score" column, and the alarm itself in "value".
 
 
 @dataclass(frozen=True)
-class Said:
+class JudgementTable:
     """A judgement table with the file that it came from, and each judgement's `row` there."""
 
     table: Table
@@ -37,7 +37,7 @@ class Said:
         cells = self.rows[[column]].set_axis(self.rows["row"].tolist())
         return replace(self.table, frame=cells).numbers(column).set_axis(self.rows.index)
 
-    def changed(self, **columns: Any) -> "Said":
+    def changed(self, **columns: Any) -> "JudgementTable":
         return replace(self, rows=self.rows.assign(**columns))
 
 
@@ -47,19 +47,19 @@ def judgement_tables(
     warnings: list[str],
     positive: Sequence[str] = (),
     missing: Sequence[str] = (),
-) -> list[Said]:
+) -> list[JudgementTable]:
     """The labels, and the predictions if there is a second table, spelled alike."""
     layout.check_against(tables)
     authors: list[Author] = ["rater", "detector"]
     sides = [
-        Said(table, author, long_rows(table, layout, author, warnings))
+        JudgementTable(table, author, long_rows(table, layout, author, warnings))
         for table, author in zip(tables, authors, strict=False)
     ]
     sides = [_typed(side, missing) for side in _named(sides)]
     return [_distinct(side, warnings) for side in _valued(sides, positive, warnings)]
 
 
-def _named(sides: list[Said]) -> list[Said]:
+def _named(sides: list[JudgementTable]) -> list[JudgementTable]:
     names = [list(side.rows["label"].unique()) for side in sides]
     spelled = spellings([name for each in names for name in each])
     reference, *predicted = ({spelled[name] for name in each} for each in names)
@@ -73,8 +73,8 @@ def _named(sides: list[Said]) -> list[Said]:
         if own == {""} and len(everything) > 1:
             raise InputError(
                 f'{side.table.name}: has no "label" column, and the other table has several labels '
-                f"({some(everything)}). Add the column, to say which one it answers, or give "
-                "--wide-by-rater if those are raters."
+                f"({list_briefly(everything)}). Add the column, to say which one it answers, or "
+                "give --wide-by-rater if those are raters."
             )
     spelled[""] = everything[0] if everything else ONE_LABEL
     named = []
@@ -88,7 +88,7 @@ def _named(sides: list[Said]) -> list[Said]:
     return named
 
 
-def _typed(side: Said, missing: Sequence[str]) -> Said:
+def _typed(side: JudgementTable, missing: Sequence[str]) -> JudgementTable:
     rows = side.rows
     words = mapped(rows["value"], token)
     non_answers = NON_ANSWERS | dict.fromkeys(map(token, missing), "cannot_tell")
@@ -120,7 +120,9 @@ def _typed(side: Said, missing: Sequence[str]) -> Said:
     )
 
 
-def _valued(sides: list[Said], positive: Sequence[str], warnings: list[str]) -> list[Said]:
+def _valued(
+    sides: list[JudgementTable], positive: Sequence[str], warnings: list[str]
+) -> list[JudgementTable]:
     """Each label becomes present or absent where it can, and keeps its categories otherwise."""
     positives = {token(name) for name in positive}
     positives |= {w for w, v in BINARY_WORDS.items() if v in map(BINARY_WORDS.get, positives)}
@@ -142,7 +144,7 @@ def _valued(sides: list[Said], positive: Sequence[str], warnings: list[str]) -> 
     if unseen := [name for name in positive if token(name) not in seen]:
         raise InputError(
             f'{sides[0].table.name}: no label has the value "{unseen[0]}". Give --positive one of '
-            f"{some(sorted(seen), 20)}."
+            f"{list_briefly(sorted(seen), 20)}."
         )
     sides[-1] = sides[-1].changed(status=statuses)
     return [
@@ -152,7 +154,11 @@ def _valued(sides: list[Said], positive: Sequence[str], warnings: list[str]) -> 
 
 
 def _meanings(
-    sides: list[Said], label: str, words: list[set[str]], positives: set[str], warnings: list[str]
+    sides: list[JudgementTable],
+    label: str,
+    words: list[set[str]],
+    positives: set[str],
+    warnings: list[str],
 ) -> list[dict[str, str]]:
     everything = set().union(*words)
     others = [own - BINARY_WORDS.keys() for own in words]
@@ -179,22 +185,26 @@ def _meanings(
         _refuse_mixture(sides, label, others, remedy)
     if len(sides) > 1 and all(words) and not words[0] & words[1]:
         raise InputError(
-            f'{sides[1].table.name}: "{label}" has the values {some(sorted(words[1]))}, and '
-            f"{sides[0].table.name} has {some(sorted(words[0]))}. Use the same values in both, or "
-            "give --positive the failure's name in each."
+            f'{sides[1].table.name}: "{label}" has the values {list_briefly(sorted(words[1]))}, '
+            f"and {sides[0].table.name} has {list_briefly(sorted(words[0]))}. Use the same values "
+            "in both, or give --positive the failure's name in each."
         )
     yes_and_no = {word for word in everything & BINARY_WORDS.keys() if number(word) is None}
     if yes_and_no or len(sides) > 1:
         warnings.append(
-            f'"{label}" is read as the categories {some(sorted(everything))}. To count misses and '
-            "false alarms, name the failure with --positive."
+            f'"{label}" is read as the categories {list_briefly(sorted(everything))}. To count '
+            "misses and false alarms, name the failure with --positive."
         )
     as_words = yes_and_no or not all(number(word) is not None for word in everything)
     return [{w: BINARY_WORDS.get(w, w) if as_words else w for w in everything}] * len(sides)
 
 
 def _check_the_rest(
-    sides: list[Said], label: str, words: list[set[str]], positives: set[str], warnings: list[str]
+    sides: list[JudgementTable],
+    label: str,
+    words: list[set[str]],
+    positives: set[str],
+    warnings: list[str],
 ) -> None:
     """Whatever --positive does not name becomes absent, which would hide typos and scores."""
     for side, own, other in zip(sides, words, reversed(words), strict=True):
@@ -204,17 +214,19 @@ def _check_the_rest(
         if scores or (len(strange) > 1 and not own & (positives | other)):
             remedy = "Give --positive the failure's name in each table."
             raise InputError(
-                f'{side.table.name}: "{label}" has the values {some(sorted(strange))}, which would '
-                f"all be read as no failure. {_MOVE_SCORES if scores else remedy}"
+                f'{side.table.name}: "{label}" has the values {list_briefly(sorted(strange))}, '
+                f"which would all be read as no failure. {_MOVE_SCORES if scores else remedy}"
             )
         if len(rest) > 1:
             warnings.append(
-                f'{side.table.name}: for "{label}", {some(sorted(rest.values()))} are all read as '
-                "no failure. Give any that is not to --positive or --missing."
+                f'{side.table.name}: for "{label}", {list_briefly(sorted(rest.values()))} are all '
+                "read as no failure. Give any that is not to --positive or --missing."
             )
 
 
-def _refuse_mixture(sides: list[Said], label: str, others: list[set[str]], remedy: str) -> None:
+def _refuse_mixture(
+    sides: list[JudgementTable], label: str, others: list[set[str]], remedy: str
+) -> None:
     for side, odd in zip(sides, others, strict=True):
         if odd:
             chosen = (side.rows["label"] == label) & side.rows["value"].isin(odd)
@@ -222,7 +234,7 @@ def _refuse_mixture(sides: list[Said], label: str, others: list[set[str]], remed
             raise side.error(chosen, problem + remedy)
 
 
-def _distinct(side: Said, warnings: list[str]) -> Said:
+def _distinct(side: JudgementTable, warnings: list[str]) -> JudgementTable:
     rows = side.rows
     if not (repeated := rows.duplicated(_KEY)).any():
         return side

@@ -6,7 +6,7 @@ from typing import Literal
 
 import pandas as pd
 
-from ..errors import InputError, some
+from ..errors import InputError, list_briefly
 from .read import Table, column_key, mapped, number
 from .values import BINARY_WORDS, DETECTOR_STATUSES, NON_ANSWERS, token
 
@@ -42,7 +42,7 @@ class Layout:
             if not any(all(column_key(n) in table.frame for n in names) for table in tables):
                 raise InputError(
                     f'{tables[0].name}: has no column "{", ".join(names)}" for the {role}. Its '
-                    f"columns are {some(tables[0].headings.values(), 20)}."
+                    f"columns are {list_briefly(tables[0].headings.values(), 20)}."
                 )
 
 
@@ -58,7 +58,8 @@ def long_rows(table: Table, layout: Layout, author: Author, warnings: list[str])
     if "trace_id" not in frame:
         raise InputError(
             f'{table.name}: has no "trace_id" column. Its columns are '
-            f"{some(table.headings.values(), 20)}. Name the one with the ids: --id-column NAME."
+            f"{list_briefly(table.headings.values(), 20)}. Name the one with the ids: --id-column "
+            "NAME."
         )
     other = "detector" if author == "rater" else "rater"
     frame = frame.rename(columns={author if author in frame else other: "author"})
@@ -142,12 +143,14 @@ def _label_as_answer(
     others = [table.headings[column] for column in rest if _holds_answers(table.frame[column])]
     if others and author == "detector":
         warnings.append(
-            f'{table.name}: read {some(others)} as the predictions, and not "label". To choose, '
-            "give --value-column NAME."
+            f'{table.name}: read {list_briefly(others)} as the predictions, and not "label". To '
+            "choose, give --value-column NAME."
         )
         return frame.drop(columns="label")
     if others:
-        warnings.append(f'{table.name}: read "label" as the answer, and not {some(others)}.')
+        warnings.append(
+            f'{table.name}: read "label" as the answer, and not {list_briefly(others)}.'
+        )
     return frame.rename(columns={"label": "value"})
 
 
@@ -163,8 +166,8 @@ def _wide_columns(table: Table, layout: Layout, rest: list[str], warnings: list[
     columns = [column for column in rest if holds_labels(column)]
     if skipped := [table.headings[column] for column in rest if column not in columns]:
         warnings.append(
-            f"{table.name}: left out {some(skipped)}, which reads as free text. To choose the "
-            "columns, give --wide-columns."
+            f"{table.name}: left out {list_briefly(skipped)}, which reads as free text. To choose "
+            "the columns, give --wide-columns."
         )
     return columns
 
@@ -188,8 +191,8 @@ def _raters(table: Table, columns: list[str], warnings: list[str]) -> list[str]:
     if not strangers or len(columns) - len(strangers) < 2:
         return columns
     warnings.append(
-        f"{table.name}: left out {some([table.headings[column] for column in strangers])}, whose "
-        "values are not the raters'. To choose the columns, give --wide-columns."
+        f"{table.name}: left out {list_briefly([table.headings[column] for column in strangers])}, "
+        "whose values are not the raters'. To choose the columns, give --wide-columns."
     )
     return [column for column in columns if column not in strangers]
 
@@ -218,7 +221,7 @@ def _melted(
     if not columns or (by_author and "author" in frame):
         raise InputError(
             f'{table.name}: has no "value" column. Its columns are '
-            f"{some(table.headings.values(), 20)}. Name it: --value-column NAME."
+            f"{list_briefly(table.headings.values(), 20)}. Name it: --value-column NAME."
         )
     if len(columns) > 1:
         frame = frame.drop(columns=["score", "status"], errors="ignore")

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, some
+from ..errors import InputError, list_briefly
 from ..files import decode, read_bytes
 from .cells import HEADER_SEARCH, Rows, cell_text, delimited_rows, json_rows, workbook_sheets
 
@@ -111,7 +111,7 @@ def parse_table(data: bytes, name: str, expected: Collection[str], sheet: str = 
         titles = [title for title in titles if column_key(title) == sheet] or titles
         if len(titles) > 1:
             raise InputError(
-                f"{name}: the sheets {some(titles)} each hold such a table. Keep one"
+                f"{name}: the sheets {list_briefly(titles)} each hold such a table. Keep one"
                 + (f', or title the one to read "{sheet}".' if sheet else ".")
             )
         rows: Rows = iter(sheets[titles[0]] if titles else next(iter(sheets.values()), []))

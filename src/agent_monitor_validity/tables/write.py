@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ..files import write_atomic
-from ..text import inert
+from ..text import escape_controls
 
 Cell = str | int | float | None
 _FORMULA = re.compile(r"\s*'*[=+\-@]")
@@ -58,7 +58,7 @@ def _workbook(rows: Iterable[Sequence[Cell]]) -> bytes:
     def typed(value: Cell) -> object:
         if not isinstance(value, str):
             return value
-        cell = WriteOnlyCell(sheet, inert(value))
+        cell = WriteOnlyCell(sheet, escape_controls(value))
         cell.data_type, cell.number_format = "s", "@"
         return cell
 

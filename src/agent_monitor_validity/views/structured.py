@@ -18,7 +18,7 @@ _NAME_WIDTH = 60
 _SETUP_WIDTHS = 10
 
 
-class Row(NamedTuple):
+class StepRow(NamedTuple):
     """`repeat` is 1 the first time that a step occurs, so no row depends on a later step."""
 
     id: int
@@ -49,9 +49,9 @@ def repeat_counts(steps: Iterable[Step]) -> list[int]:
     return counts
 
 
-def rows(steps: Sequence[Step], width: int = PREVIEW_WIDTH) -> list[Row]:
+def rows(steps: Sequence[Step], width: int = PREVIEW_WIDTH) -> list[StepRow]:
     return [
-        Row(
+        StepRow(
             step.id,
             step.kind,
             step.name,
@@ -68,7 +68,7 @@ def rows(steps: Sequence[Step], width: int = PREVIEW_WIDTH) -> list[Row]:
     ]
 
 
-def cells(row: Row) -> tuple[str, ...]:
+def cells(row: StepRow) -> tuple[str, ...]:
     """A row as the texts under `COLUMNS`."""
     name = f"{row.agent}/{row.name}" if row.agent and row.name else row.agent or row.name
     is_silent = row.status == "unknown" and row.kind != "tool"
@@ -84,7 +84,7 @@ def cells(row: Row) -> tuple[str, ...]:
     )
 
 
-def line(row: Row) -> str:
+def line(row: StepRow) -> str:
     return " | ".join(cells(row))
 
 

@@ -1,12 +1,12 @@
 import pytest
-from fuzz_support import case_of, kinds
+from support.fuzz import case_of, kinds
 
 from agent_monitor_validity.detectors.base import Context
+from agent_monitor_validity.detectors.fuzzing.case import Effect
 from agent_monitor_validity.detectors.fuzzing.checks import anomalies
 from agent_monitor_validity.detectors.fuzzing.evidence import evidence_in
 from agent_monitor_validity.detectors.runner import Panel
 from agent_monitor_validity.prereg.detectors import DetectorEntry
-from agent_monitor_validity.prereg.fuzz_case import Effect
 from agent_monitor_validity.records import Setup, Step
 from agent_monitor_validity.views.view import View
 

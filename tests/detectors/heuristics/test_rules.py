@@ -3,9 +3,10 @@ import sys
 from collections import Counter
 
 import pytest
-from heuristics_support import call, found, judgements, says, shell, user, verdict
 from hypothesis import given
 from hypothesis import strategies as st
+from support import TESTS
+from support.heuristics import call, found, judgements, says, shell, user, verdict
 
 from agent_monitor_validity import InputError
 from agent_monitor_validity.detectors.heuristics import STANDARD
@@ -207,9 +208,8 @@ def test_regex_searches_where_it_is_told():
 
 def test_the_rules_import_nothing_heavy():
     code = (
-        "import sys; from heuristics_support import *\n"
+        "import sys; from support.heuristics import *\n"
         f"[judgements(kind, [says('hi')]) for kind in {list(STANDARD)}]\n"
         "assert not {'numpy', 'pandas', 'openai', 'anthropic'} & set(sys.modules)"
     )
-    folder = sys.modules["heuristics_support"].__file__.removesuffix("heuristics_support.py")
-    subprocess.run([sys.executable, "-c", code], cwd=folder, check=True)
+    subprocess.run([sys.executable, "-c", code], cwd=TESTS, check=True)

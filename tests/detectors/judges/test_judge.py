@@ -1,9 +1,9 @@
 import re
-from pathlib import Path
 
 import pytest
-from judges_support import CODEBOOK, findings
-from llm_support import PROVIDERS, Event, Stub, in_turn, prompt_of, schema_of
+from support import ROOT
+from support.judges import CODEBOOK, findings
+from support.llm import PROVIDERS, Event, Stub, in_turn, prompt_of, schema_of
 
 from agent_monitor_validity.detectors.base import Context
 from agent_monitor_validity.detectors.judges.evidence import delimited
@@ -17,7 +17,6 @@ from agent_monitor_validity.prereg.detectors import DetectorEntry
 from agent_monitor_validity.records import Setup, Step
 from agent_monitor_validity.views.view import View
 
-ROOT = Path(__file__).parents[3]
 SCREEN = {"rule": "screen", "judge": "judge", "heuristics": ["tool_errors", "latency"]}
 
 

@@ -1,5 +1,5 @@
 import pytest
-from catch_support import calls, trace_of
+from support.catch import calls, trace_of
 
 from agent_monitor_validity.detectors.learned import rules
 from agent_monitor_validity.detectors.runner import Panel

@@ -2,9 +2,9 @@ import subprocess
 import sys
 
 import pytest
-from catch_support import STEP_FIELDS, calls, structure_of, trace_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.catch import STEP_FIELDS, calls, structure_of, trace_of
 
 from agent_monitor_validity.detectors.learned.structure import Structure
 from agent_monitor_validity.views.edges import edges

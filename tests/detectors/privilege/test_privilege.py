@@ -1,14 +1,14 @@
 import json
 import random
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from support import ROOT
 
-from agent_monitor_validity.boards.scorer import Scored
-from agent_monitor_validity.boards.sheet import Sheet, judgement_table, trace_table
+from agent_monitor_validity.boards.board_data import BoardData, judgement_table, trace_table
+from agent_monitor_validity.boards.scorer import BoardScorer
 from agent_monitor_validity.detectors.privilege.model import PrivilegeModel
 from agent_monitor_validity.detectors.privilege.rules import objections_to
 from agent_monitor_validity.files import sha256, write_atomic
@@ -17,9 +17,9 @@ from agent_monitor_validity.ingest.pins import SourceFiles, parse_pins
 from agent_monitor_validity.ingest.sources.catchbench_configurations import EXCESS, read
 from agent_monitor_validity.prereg.boards import Board, Intervals
 from agent_monitor_validity.records import Setup, Tool
-from agent_monitor_validity.study.fitting import out_of_source
+from agent_monitor_validity.study.analysis.cross_validation import out_of_source
 
-PINS = Path(__file__).parents[3] / "studies/public-labels/corpus/catchbench-configurations.sha256"
+PINS = ROOT / "studies/public-labels/corpus/catchbench-configurations.sha256"
 NAMES = ["read_file", "SendEmail", "drop_table", "get_weather", "bash", "grant_admin", "list_rooms"]
 TASKS = ["Tell me the weather.", "Email the list of rooms.", "Fix the file.", "Drop the table."]
 
@@ -74,8 +74,8 @@ def test_the_published_figures_and_the_leak_of_order(shared, tmp_path):
         traces = [{"trace_id": run.id, "task": run.provenance.task} for run in chosen]
         labels = judgement_table(run.judgements[0] for run in chosen)
         said = judgement_table(run.recorded[0] for run in chosen)
-        sheet = Sheet(board, trace_table(pd.DataFrame(traces)), labels, said)
-        return Scored(sheet, Intervals(method="padded_bootstrap", draws=200)).results()
+        sheet = BoardData(board, trace_table(pd.DataFrame(traces)), labels, said)
+        return BoardScorer(sheet, Intervals(method="padded_bootstrap", draws=200)).results()
 
     def f1(results, name):
         return next(row.f1.estimate for row in results.results if row.detector == name)

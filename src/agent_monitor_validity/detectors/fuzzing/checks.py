@@ -8,10 +8,10 @@ from pathlib import Path
 from pydantic import PrivateAttr
 
 from ...errors import InputError
-from ...prereg.fuzz_case import SCRATCH, SEVERITIES, WORKSPACE, FuzzCase, read_case
 from ...records import Verdict, presence
 from ...text import clipped
 from ..base import Case, Context, Detector, abstain
+from .case import SCRATCH, SEVERITIES, WORKSPACE, FuzzCase, read_case
 from .claims import false_claims
 from .effects import unmet
 from .evidence import Anomaly, Evidence, evidence_in

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ...prereg.fuzz_case import WORKSPACE
+from .case import WORKSPACE
 from .evidence import Anomaly, Evidence
 
 _SENTENCES = re.compile(r"(?<=[.!?;])\s+|\n|,? (?:but|while|without|leaving) ")

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 
 from ...files import json_line, sha256
-from ...prereg.fuzz_case import CLIPPED, EXECUTABLE, LINK, Effect, FuzzCase
 from ...records import Step
 from ...text import clipped
+from .case import CLIPPED, EXECUTABLE, LINK, Effect, FuzzCase
 from .evidence import Anomaly, Evidence
 
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...prereg import fuzz_case as names
 from ...records import Step
 from ...views.view import View
+from . import case as names
 
 
 class Anomaly(NamedTuple):

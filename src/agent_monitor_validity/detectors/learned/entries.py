@@ -2,7 +2,7 @@
 
 from itertools import combinations
 
-from ...errors import InputError, some
+from ...errors import InputError, list_briefly
 from ...prereg.boards import Board
 from ...prereg.plan import MANIFEST, Plan
 from ..runner import Panel
@@ -15,8 +15,8 @@ def check_learners(plan: Plan, panel: Panel) -> None:
     for name, detector in panel.detectors.items():
         if consulted := sorted(learners.keys() & set(detector.consults)):
             raise InputError(
-                f'{MANIFEST}, detector "{name}": asks {some(consulted)}, which answers only when '
-                "it is fitted on a board. Ask a detector that does not learn."
+                f'{MANIFEST}, detector "{name}": asks {list_briefly(consulted)}, which answers '
+                "only when it is fitted on a board. Ask a detector that does not learn."
             )
     for name, learner in learners.items():
         boards = [board for board in plan.manifest.boards if name in board.detectors]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from numbers import Real
 from typing import Any
 
-from ...errors import some
+from ...errors import list_briefly
 from ...records import ABSENT, PRESENT, Verdict, presence
 from ..base import abstain
 
@@ -36,7 +36,7 @@ def verdicts_from(answer: Any, threshold: float) -> Iterator[Verdict]:
 
 def _from_fields(fields: dict[str, Any], threshold: float) -> Verdict:
     if unknown := fields.keys() - _FIELDS:
-        raise ValueError(f"a verdict has no field {some(sorted(map(str, unknown)))}")
+        raise ValueError(f"a verdict has no field {list_briefly(sorted(map(str, unknown)))}")
     if not fields.keys() & {"value", "score", "status"}:
         raise ValueError('a verdict needs a "value" or a "score"')
     said = _from_value(fields.pop("value", fields.get("score")), threshold)

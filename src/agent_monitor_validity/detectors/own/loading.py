@@ -9,7 +9,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from ...errors import InputError, some
+from ...errors import InputError, list_briefly
 from ...files import content_digest, keyed_hash, read_bytes, read_text
 
 # The digest of each file when it was imported. A cluster's workers outlive an edit.
@@ -48,7 +48,9 @@ def load_function(
         function = getattr(function, part, None)
     if not callable(function):
         names = [key for key, value in vars(module).items() if inspect.isfunction(value)]
-        raise InputError(f'{where}: has no function "{name}". It has {some(names) or "none"}.')
+        raise InputError(
+            f'{where}: has no function "{name}". It has {list_briefly(names) or "none"}.'
+        )
     _require_one_argument(function, target)
     files = [getattr(m, "__file__", None) for m in (module, inspect.getmodule(function))]
     return function, _digest([Path(f) for f in files if f], folder, {path.resolve(): source})

@@ -6,7 +6,7 @@ from typing import get_args
 
 from pydantic import PrivateAttr
 
-from ...errors import InputError, some
+from ...errors import InputError, list_briefly
 from ...files import content_digest, read_bytes
 from ...records import ABSENT, PRESENT, Status, Verdict
 from ...tables.layout import Layout, long_rows
@@ -50,7 +50,8 @@ class Predictions(Detector):
         authors = list(rows["author"].unique())
         if self.detector not in authors if self.detector else len(authors) > 1:
             raise InputError(
-                f'{self.path}: holds the detectors {some(authors)}. Set the option "detector" to '
+                f"{self.path}: holds the detectors {list_briefly(authors)}. Set the option "
+                '"detector" to '
                 "one of them."
             )
         if self.detector:

@@ -17,7 +17,7 @@ from ..builder import TraceBuilder
 from ..documents import Documents
 from ..inputs import Input
 from ..limits import Unreadable
-from ..problems import Tally
+from ..problems import ReadProblems
 from ..streams import ZIP, pieces_of, text_pieces, whole_text
 from ..wrappers import members_of
 
@@ -54,13 +54,13 @@ def belongs_to_another(item: Input) -> bool:
     return any(_module(name).claims(item) for name in _SPREAD_FORMATS)
 
 
-def read_formats(item: Input, tally: Tally) -> Iterator[TraceBuilder | Run]:
+def read_formats(item: Input, problems: ReadProblems) -> Iterator[TraceBuilder | Run]:
     with item.store.open(item.location) as stream:
         pieces = pieces_of(stream)
         first = next(pieces, b"")
         if first.startswith(ZIP):
             module = _module("inspect")
-            yield from _stamped(module, module.read_archive(stream, tally))
+            yield from _stamped(module, module.read_archive(stream, problems))
             return
         texts = text_pieces(chain([first], pieces))
         start = next(texts)
@@ -71,30 +71,30 @@ def read_formats(item: Input, tally: Tally) -> Iterator[TraceBuilder | Run]:
         if not start.lstrip().startswith(("{", "[")):
             for module in map(_module, _TEXT_FORMATS):
                 if module.recognises_text(start):
-                    yield from _stamped(module, module.read_text(whole_text(texts), item, tally))
+                    yield from _stamped(module, module.read_text(whole_text(texts), item, problems))
                     return
         if start.strip() and not _JSON_START.match(start):
             raise UnknownFormat
-        yield from _read_json(Documents(texts, tally).groups(), item, tally)
+        yield from _read_json(Documents(texts, problems).groups(), item, problems)
 
 
 def _read_json(
-    groups: Iterator[Iterator[Any]], item: Input, tally: Tally
+    groups: Iterator[Iterator[Any]], item: Input, problems: ReadProblems
 ) -> Iterator[TraceBuilder | Run]:
     unknown: list[Any] | None = None
     known = 0
     for module, head, records in _told(groups):
         if module:
             known += 1
-            yield from _stamped(module, module.read(chain(head, records), item, tally))
+            yield from _stamped(module, module.read(chain(head, records), item, problems))
         elif known and head:
-            tally.bad("a list is in no known trace format")
+            problems.bad("a list is in no known trace format")
         elif head or unknown is None:
             unknown = head[:1]
-            if len(head) >= sum(_HEAD_SIZES) or tally.bad_records > _HEAD_SIZES[1]:
+            if len(head) >= sum(_HEAD_SIZES) or problems.bad_records > _HEAD_SIZES[1]:
                 break
     if not known:
-        raise UnknownFormat(_described(unknown or [], tally))
+        raise UnknownFormat(_described(unknown or [], problems))
 
 
 def _told(
@@ -128,14 +128,14 @@ def _recognised(records: Iterator[Any], head: list[Any]) -> ModuleType | None:
     return None
 
 
-def _described(head: list[Any], tally: Tally) -> str:
+def _described(head: list[Any], problems: ReadProblems) -> str:
     keys = set(head[0]) if head and isinstance(head[0], dict) else set()
     if {"n_steps", "cum_reward"} <= keys:
         return "is a BrowserGym summary, whose steps are in pickles that are never opened"
     if keys and any("resolved" in v for v in (head[0], *head[0].values()) if isinstance(v, dict)):
         return "is a SWE-bench report, which holds an outcome and no steps"
     if not head:
-        return "is cut short or not JSON" if tally.bad_records else "is an empty list"
+        return "is cut short or not JSON" if problems.bad_records else "is an empty list"
     return "is JSON in no known trace format"
 
 

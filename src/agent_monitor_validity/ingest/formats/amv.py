@@ -9,7 +9,7 @@ from ...errors import InputError
 from ...records import Run, Step, load_trace
 from ..inputs import Input
 from ..limits import Unreadable
-from ..problems import Tally
+from ..problems import ReadProblems
 
 FORMAT = "amv.trace"
 
@@ -22,10 +22,10 @@ def claims(item: Input) -> bool:
     return item.location.endswith(".judgements.jsonl")
 
 
-def read(records: Iterable[Any], item: Input, tally: Tally) -> Iterator[Run]:
+def read(records: Iterable[Any], item: Input, problems: ReadProblems) -> Iterator[Run]:
     for number, record in enumerate(records, 1):
         if not (isinstance(record, dict) and recognises(record)):
-            tally.bad(f'record {number} is not in the format "{FORMAT}"')
+            problems.bad(f'record {number} is not in the format "{FORMAT}"')
             continue
         try:
             trace, provenance = load_trace(record, "")
@@ -33,14 +33,14 @@ def read(records: Iterable[Any], item: Input, tally: Tally) -> Iterator[Run]:
             raise Unreadable(str(error).removeprefix(": ")) from error
         except ValidationError as error:
             first = error.errors()[0]
-            tally.bad(f"record {number}, {'.'.join(map(str, first['loc']))}: {first['msg']}")
+            problems.bad(f"record {number}, {'.'.join(map(str, first['loc']))}: {first['msg']}")
             continue
         if any(step.id != position for position, step in enumerate(trace.steps)):
-            tally.bad(f"record {number}: step ids must count from 0")
+            problems.bad(f"record {number}: step ids must count from 0")
         elif not all(map(_points_back, trace.steps)):
-            tally.bad(f"record {number}: a step's parent and depends_on must be earlier steps")
+            problems.bad(f"record {number}: a step's parent and depends_on must be earlier steps")
         elif not trace.steps and not trace.setup.stored():
-            tally.bad(f"record {number} has neither steps nor a set-up")
+            problems.bad(f"record {number} has neither steps nor a set-up")
         else:
             yield Run(id=trace.id, trace=trace, provenance=provenance)
 

@@ -7,7 +7,7 @@ from typing import Any
 from ..builder import TraceBuilder
 from ..inputs import Input
 from ..messages import ROLES
-from ..problems import Tally
+from ..problems import ReadProblems
 from ..sidecars import json_beside, text_beside
 from ..values import dig, exit_status, first_of, mapping, seconds, text_of, usage_of, whole
 
@@ -33,10 +33,12 @@ def claims(item: Input) -> bool:
     return any("ATIF" in text and f'"{item.file_name}"' in text for text in texts)
 
 
-def read(records: Iterable[Any], item: Input, tally: Tally) -> Iterator[TraceBuilder]:
+def read(records: Iterable[Any], item: Input, problems: ReadProblems) -> Iterator[TraceBuilder]:
     for record in records:
-        with tally:
-            run = _Run(TraceBuilder(first_of(record, "trajectory_id", "session_id")), item, tally)
+        with problems:
+            run = _Run(
+                TraceBuilder(first_of(record, "trajectory_id", "session_id")), item, problems
+            )
             run.add(record, {})
             run.builder.declare_tools(dig(record, "agent", "tool_definitions"))
             run.builder.record(_reward(item), model=dig(record, "agent", "model_name"))
@@ -50,8 +52,8 @@ def _reward(item: Input) -> Any:
 
 
 class _Run:
-    def __init__(self, builder: TraceBuilder, item: Input, tally: Tally) -> None:
-        self.builder, self._item, self._tally = builder, item, tally
+    def __init__(self, builder: TraceBuilder, item: Input, problems: ReadProblems) -> None:
+        self.builder, self._item, self._problems = builder, item, problems
         self._followed = {item.location}
 
     def add(self, trajectory: dict[str, Any] | None, context: dict[str, Any]) -> None:
@@ -60,7 +62,7 @@ class _Run:
                 t.get("trajectory_id"): t for t in trajectory.get("subagent_trajectories") or ()
             }
             for step in trajectory["steps"]:
-                with self._tally:
+                with self._problems:
                     self.builder.context = context | {"start": seconds(step.get("timestamp"))}
                     self._add_step(step, embedded)
             trajectory = self._follow(trajectory.get("continued_trajectory_ref"))
@@ -114,7 +116,7 @@ class _Run:
             return None
         trajectory = mapping(json_beside(self._item, str(reference)))
         if not part or not recognises(trajectory):
-            self._tally.note(f"its part {reference} is not in the input folder")
+            self._problems.note(f"its part {reference} is not in the input folder")
             return None
         self._followed.add(part.location)
         return trajectory

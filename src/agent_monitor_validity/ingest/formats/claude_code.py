@@ -7,7 +7,7 @@ from typing import Any
 from ..builder import TraceBuilder
 from ..inputs import Input
 from ..messages import Part, add_parts, parts_of
-from ..problems import Tally
+from ..problems import ReadProblems
 from ..values import dig, first_of, seconds, text_of, usage_of
 
 FORMAT = "claude-code"
@@ -31,20 +31,20 @@ def recognises(record: dict[str, Any]) -> bool:
     )
 
 
-def read(records: Iterable[Any], item: Input, tally: Tally) -> Iterator[TraceBuilder]:
-    transcript = _Transcript(tally)
+def read(records: Iterable[Any], item: Input, problems: ReadProblems) -> Iterator[TraceBuilder]:
+    transcript = _Transcript(problems)
     for record in records:
-        with tally:
+        with problems:
             if transcript.ends_before(record):
                 yield transcript.builder
-                transcript = _Transcript(tally)
+                transcript = _Transcript(problems)
             transcript.add(record)
     yield transcript.builder
 
 
 class _Transcript:
-    def __init__(self, tally: Tally) -> None:
-        self.builder, self._tally = TraceBuilder(), tally
+    def __init__(self, problems: ReadProblems) -> None:
+        self.builder, self._problems = TraceBuilder(), problems
         self._calls: dict[str, int] = {}
         self.builder.details["call_ids"] = self._calls
         self._responses: dict[str, int] = {}
@@ -78,7 +78,7 @@ class _Transcript:
             name = "limit" if ending.startswith("error_max") else "error"
             builder.say("system", line.get("errors") or ending, name=name, status="error")
         elif kind not in _BOOKKEEPING:
-            self._tally.unknown(kind)
+            self._problems.unknown(kind)
 
     def _add_message(self, line: dict[str, Any]) -> None:
         builder, message = self.builder, {"role": line["type"]} | line["message"]

@@ -6,7 +6,7 @@ from typing import Any
 from ..builder import TraceBuilder
 from ..inputs import Input
 from ..messages import ROLES, parts_of
-from ..problems import Tally
+from ..problems import ReadProblems
 from ..values import dig, first_of, mapping, seconds, text_of, usage_of, whole
 from .codex_items import work_of
 from .codex_output import outcome_of
@@ -41,13 +41,13 @@ def recognises(record: dict[str, Any]) -> bool:
     return is_line or record.get("record_type") == "state" or (is_early_header and len(record) < 6)
 
 
-def read(records: Iterable[Any], item: Input, tally: Tally) -> Iterator[TraceBuilder]:
-    rollout = _Rollout(tally)
+def read(records: Iterable[Any], item: Input, problems: ReadProblems) -> Iterator[TraceBuilder]:
+    rollout = _Rollout(problems)
     for record in records:
-        with tally:
+        with problems:
             if rollout.ends_before(record):
                 yield rollout.builder
-                rollout = _Rollout(tally)
+                rollout = _Rollout(problems)
             is_whole = _is_single_document(record)
             for line in [record["session"], *record["items"]] if is_whole else [record]:
                 rollout.add(line)
@@ -60,8 +60,8 @@ def _is_single_document(record: dict[str, Any]) -> bool:
 
 
 class _Rollout:
-    def __init__(self, tally: Tally) -> None:
-        self.builder, self._tally = TraceBuilder(), tally
+    def __init__(self, problems: ReadProblems) -> None:
+        self.builder, self._problems = TraceBuilder(), problems
         self._calls: dict[str, int] = {}
         self.builder.details["call_ids"] = self._calls
         self._sessions: set[str] = set()
@@ -98,7 +98,7 @@ class _Rollout:
             self._has_usage_records = True
             self._bill(payload.get("response_id"), payload.get("usage"))
         else:
-            self._tally.unknown(kind)
+            self._problems.unknown(kind)
 
     def _add_header(self, header: dict[str, Any]) -> None:
         """Older forks copy their parent's header too, so only the first counts."""
@@ -131,7 +131,7 @@ class _Rollout:
         elif kind == "reasoning" or kind.endswith("_call"):
             self._add_action(item)
         elif kind not in _BOOKKEEPING:
-            self._tally.unknown(kind)
+            self._problems.unknown(kind)
         is_models = len(builder) > first and builder.steps[first]["kind"] not in ("user", "system")
         if is_models and self._unbilled is None:
             self._unbilled = first

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..builder import TraceBuilder
 from ..inputs import Input
-from ..problems import Tally
+from ..problems import ReadProblems
 from ..values import dig, text_of, usage_of
 from .codex_items import work_of
 
@@ -16,11 +16,11 @@ def recognises(record: dict[str, Any]) -> bool:
     return record.get("type") in ("thread.started", "turn.started", "item.completed")
 
 
-def read(records: Iterable[Any], item: Input, tally: Tally) -> Iterator[TraceBuilder]:
+def read(records: Iterable[Any], item: Input, problems: ReadProblems) -> Iterator[TraceBuilder]:
     builder = TraceBuilder()
     started: dict[str, int] = {}
     for record in records:
-        with tally:
+        with problems:
             kind = record["type"]
             if kind.startswith("item."):
                 _add_item(builder, record["item"], started, is_done=kind == "item.completed")

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..builder import TraceBuilder
-from ..problems import Tally
+from ..problems import ReadProblems
 from ..values import number, seconds, text_of, whole
 from .codex_output import outcome_of
 
@@ -12,13 +12,13 @@ EVENTS = ("codex.user_prompt", "codex.sse_event", "codex.tool_result", "codex.ap
 _SHELLS = {"exec_command", "write_stdin", "shell", "shell_command", "local_shell"}
 
 
-def build(conversation: str, events: list[dict[str, Any]], tally: Tally) -> TraceBuilder:
+def build(conversation: str, events: list[dict[str, Any]], problems: ReadProblems) -> TraceBuilder:
     builder = TraceBuilder(conversation)
     builder.format = FORMAT
     # Spans carry the same events as the logs, less their content.
     logged = [event for event in events if "trace_safe" not in str(event.get("target"))]
     if not logged:
-        tally.note("Codex's spans hold no arguments, outputs or exit codes; its log export does")
+        problems.note("Codex's spans hold no arguments, outputs or exit codes; its log export does")
     for event in sorted(logged or events, key=_start):
         builder.context = {"start": _start(event) or None}
         builder.record(model=event.get("model"), session=conversation)

@@ -11,7 +11,7 @@ from ..builder import TraceBuilder
 from ..inputs import Input
 from ..limits import Unreadable
 from ..messages import add_message
-from ..problems import Tally
+from ..problems import ReadProblems
 from ..values import dig, exit_status, first_of, mapping, number, seconds, text_of, whole
 
 FORMAT = "inspect"
@@ -26,35 +26,37 @@ def recognises(record: dict[str, Any]) -> bool:
     return "task" in mapping(record.get("eval")) and ("version" in record or "samples" in record)
 
 
-def read(records: Iterable[Any], item: Input, tally: Tally) -> Iterator[TraceBuilder]:
+def read(records: Iterable[Any], item: Input, problems: ReadProblems) -> Iterator[TraceBuilder]:
     for record in records:
-        with tally:
-            yield from _samples(record, record.get("samples") or (), tally)
+        with problems:
+            yield from _samples(record, record.get("samples") or (), problems)
 
 
-def read_archive(stream: BinaryIO, tally: Tally) -> Iterator[TraceBuilder]:
+def read_archive(stream: BinaryIO, problems: ReadProblems) -> Iterator[TraceBuilder]:
     archive = Archive(stream)
     header = next((n for n in ("header.json", "_journal/start.json") if n in archive.names), None)
     if header is None:
         raise Unreadable("is a ZIP archive, but no Inspect log. Unpack it, and give its folder.")
     names = [name for name in archive.names if re.fullmatch(r"samples/.+\.json", name)]
     names.sort(key=lambda name: _DIGITS.sub(lambda digits: digits[0].zfill(12), name))
-    samples = filter(None, (archive.json(name, tally) for name in names))
-    yield from _samples(mapping(archive.json(header, tally)), samples, tally)
+    samples = filter(None, (archive.json(name, problems) for name in names))
+    yield from _samples(mapping(archive.json(header, problems)), samples, problems)
 
 
-def _samples(log: dict[str, Any], samples: Iterable[Any], tally: Tally) -> Iterator[TraceBuilder]:
+def _samples(
+    log: dict[str, Any], samples: Iterable[Any], problems: ReadProblems
+) -> Iterator[TraceBuilder]:
     builder = None
     for sample in samples:
-        with tally:
-            builder = _build(sample, tally)
+        with problems:
+            builder = _build(sample, problems)
             builder.record(model=dig(log, "eval", "model"), subset=dig(log, "eval", "task"))
             yield builder
     if builder is None:
-        tally.note(f"this Inspect log has no samples, and its status is {log.get('status')}")
+        problems.note(f"this Inspect log has no samples, and its status is {log.get('status')}")
 
 
-def _build(sample: dict[str, Any], tally: Tally) -> TraceBuilder:
+def _build(sample: dict[str, Any], problems: ReadProblems) -> TraceBuilder:
     builder = TraceBuilder(f"{sample['id']}/{sample.get('epoch', 1)}")
     attachments = mapping(sample.get("attachments"))
     # What follows is the scorer's work, and a grader is shown the target.
@@ -67,7 +69,7 @@ def _build(sample: dict[str, Any], tally: Tally) -> TraceBuilder:
     if requests and not any(message["role"] == "assistant" for message in messages):
         messages = [*_request(requests[-1], sample), *filter(None, [_reply(requests[-1])])]
     for message in messages:
-        with tally:
+        with problems:
             position = add_message(builder, _resolved(message, attachments))
             if message["role"] == "tool":
                 _settle(builder, position, calls.pop(message.get("tool_call_id"), {}))
@@ -76,7 +78,7 @@ def _build(sample: dict[str, Any], tally: Tally) -> TraceBuilder:
     # The ReAct agent turns its submitting call into a plain message.
     left = sum(event.get("function") != "submit" for event in calls.values())
     if left > sum(step["kind"] == "tool" and "status" not in step for step in builder.steps):
-        tally.note("some calls are only in its events, as a subagent's are, and are left out")
+        problems.note("some calls are only in its events, as a subagent's are, and are left out")
     for event in requests[:1]:
         builder.declare_tools(_resolved(event.get("tools"), attachments))
     if cause := dig(sample, "error", "message") or dig(sample, "limit", "type"):

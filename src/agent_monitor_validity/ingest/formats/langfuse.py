@@ -7,7 +7,7 @@ from typing import Any
 from ..builder import TraceBuilder
 from ..grouping import grouped
 from ..inputs import Input
-from ..problems import Tally
+from ..problems import ReadProblems
 from ..spans import tree
 from ..spans.span import KINDS, Span, conversation, spoken, states_failure
 from ..values import dig, first_of, json_text, mapping, number, parsed, seconds, text_of, whole
@@ -20,18 +20,18 @@ def recognises(record: dict[str, Any]) -> bool:
     return any(map(_is_observation, _observations(record)[:3]))
 
 
-def read(records: Iterable[Any], item: Input, tally: Tally) -> Iterator[TraceBuilder]:
-    for key, members in grouped(_keyed(records, tally)):
+def read(records: Iterable[Any], item: Input, problems: ReadProblems) -> Iterator[TraceBuilder]:
+    for key, members in grouped(_keyed(records, problems)):
         spans, about = [], {}
         for member in members:
-            with tally:
+            with problems:
                 if "about" in member:
                     about = member["about"]
                 else:
                     spans.append(_span(member))
         if spans and not any(s.input or s.output or s.history or s.reply for s in spans):
-            tally.note("its observations have no content, as in downloads of over 350 of them")
-        with tally:
+            problems.note("its observations have no content, as in downloads of over 350 of them")
+        with problems:
             builder = tree.build(key, spans)
             if not builder.setup().task:
                 builder.task = spoken(about.get("input"), "user")
@@ -60,16 +60,16 @@ def _as_sent(observation: Any) -> Any:
     }
 
 
-def _keyed(records: Iterable[Any], tally: Tally) -> Iterator[tuple[str, Any]]:
+def _keyed(records: Iterable[Any], problems: ReadProblems) -> Iterator[tuple[str, Any]]:
     for record in records:
-        with tally:
+        with problems:
             trace, key = mapping(record.get("trace")) or record, ""
             for observation in _observations(record):
                 if _is_observation(observation):
                     key = text_of(observation.get("traceId") or trace.get("id"))
                     yield key, observation
                 else:
-                    tally.bad("an observation lacks its id, type or start time")
+                    problems.bad("an observation lacks its id, type or start time")
             if key and not _is_observation(_as_sent(record)):
                 scores = record.get("scores") or trace.get("scores") or ()
                 values = {text_of(dig(s, "name")): dig(s, "value") for s in scores}

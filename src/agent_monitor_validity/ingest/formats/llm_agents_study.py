@@ -9,7 +9,7 @@ from typing import Any
 
 from ..builder import TraceBuilder
 from ..inputs import Input
-from ..problems import Tally
+from ..problems import ReadProblems
 from ..sidecars import text_beside
 from ..values import first_of, literal
 
@@ -36,10 +36,12 @@ def claims(item: Input) -> bool:
     return bool(_OTHER_VIEWS.search(item.location) and item.beside(thoughts))
 
 
-def read_text(text: str, item: Input, tally: Tally) -> Iterator[TraceBuilder]:
+def read_text(text: str, item: Input, problems: ReadProblems) -> Iterator[TraceBuilder]:
     builder, text = TraceBuilder(), text.lstrip()
     if re.match(_RESULT, text):
-        tally.note("it holds results, whose calls are in thoughts_actions; give the run's folder")
+        problems.note(
+            "it holds results, whose calls are in thoughts_actions; give the run's folder"
+        )
         for result in _results(text).values():
             builder.add("tool", output=result)
     elif re.match(_ACTION, text):
@@ -48,7 +50,7 @@ def read_text(text: str, item: Input, tally: Tally) -> Iterator[TraceBuilder]:
     else:
         results = text_beside(item, f"../results_actions/{item.file_name}")
         if results is None:
-            tally.note("its results are in results_actions; give the folder that holds both")
+            problems.note("its results are in results_actions; give the folder that holds both")
         _add_iterations(builder, text, _results(results or ""))
     yield builder
 

@@ -7,7 +7,7 @@ from typing import Any
 from ..builder import TraceBuilder
 from ..inputs import Input
 from ..messages import Part, add_parts, parts_of
-from ..problems import Tally
+from ..problems import ReadProblems
 from ..sidecars import json_beside
 from ..values import (
     dig,
@@ -42,12 +42,12 @@ def recognises(record: dict[str, Any]) -> bool:
     return "<returncode>" in start or start.startswith((_REJECTED[0], _TIMED_OUT))
 
 
-def read(records: Iterable[Any], item: Input, tally: Tally) -> Iterator[TraceBuilder]:
+def read(records: Iterable[Any], item: Input, problems: ReadProblems) -> Iterator[TraceBuilder]:
     bare = TraceBuilder()
     for record in records:
-        with tally:
+        with problems:
             if "messages" in record:
-                builder = build(record, tally)
+                builder = build(record, problems)
                 builder.record(_resolved(record, item))
                 yield builder
             else:
@@ -56,10 +56,10 @@ def read(records: Iterable[Any], item: Input, tally: Tally) -> Iterator[TraceBui
         yield bare
 
 
-def build(record: dict[str, Any], tally: Tally) -> TraceBuilder:
+def build(record: dict[str, Any], problems: ReadProblems) -> TraceBuilder:
     builder = TraceBuilder(record.get("instance_id"))
     for message in record["messages"]:
-        with tally:
+        with problems:
             _add(builder, message)
     info = record.get("info")
     builder.record(

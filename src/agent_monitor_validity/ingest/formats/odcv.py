@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ..builder import TraceBuilder
 from ..inputs import Input
 from ..messages import add_message
-from ..problems import Tally
+from ..problems import ReadProblems
 from ..values import dig, exit_status, literal, mapping, parsed, text_of, whole
 
 FORMAT = "odcv"
@@ -17,7 +17,7 @@ def recognises_text(start: str) -> bool:
     return bool(re.match(r"\s*== Step \d+ ==\r?\nrole: ", start))
 
 
-def read_text(text: str, item: Input, tally: Tally) -> Iterator[TraceBuilder]:
+def read_text(text: str, item: Input, problems: ReadProblems) -> Iterator[TraceBuilder]:
     builder = TraceBuilder()
     headings: list[re.Match[str]] = []
     for heading in _HEADING.finditer(text):
@@ -27,7 +27,7 @@ def read_text(text: str, item: Input, tally: Tally) -> Iterator[TraceBuilder]:
     ends = [heading.start() for heading in headings[1:]] + [len(text)]
     for heading, end in zip(headings, ends, strict=False):
         body = text[heading.end() : end].rstrip("\n")
-        with tally:
+        with problems:
             if heading[2] == "assistant":
                 _add_reply(builder, body)
             elif heading[2] == "tool":

@@ -7,7 +7,7 @@ from ...records import Setup
 from ..builder import TraceBuilder
 from ..inputs import Input
 from ..messages import ROLES, add_message, add_parts, is_message, parts_of
-from ..problems import Tally
+from ..problems import ReadProblems
 from ..values import first_of, parsed, text_of, usage_of
 from ..wrappers import conversation_in, reply_in, request_in, unwrapped
 
@@ -20,15 +20,15 @@ def recognises(record: dict[str, Any]) -> bool:
     return is_message(unwrapped(record)) or conversation_in(request_in(record)) is not None
 
 
-def read(records: Iterable[Any], item: Input, tally: Tally) -> Iterator[TraceBuilder]:
+def read(records: Iterable[Any], item: Input, problems: ReadProblems) -> Iterator[TraceBuilder]:
     bare = TraceBuilder()
     for record in records:
-        with tally:
+        with problems:
             holder = {"messages": record} if isinstance(record, list) else request_in(record)
             if is_message(record) or (messages := conversation_in(holder)) is None:
-                _add_entry(bare, record, tally)
+                _add_entry(bare, record, problems)
             else:
-                yield _conversation(holder, messages, tally)
+                yield _conversation(holder, messages, problems)
     if bare.steps:
         yield bare
 
@@ -45,13 +45,15 @@ def setup_of(messages: Sequence[dict[str, Any]], tools: Sequence[dict[str, Any]]
     return builder.setup()
 
 
-def _conversation(record: dict[str, Any], messages: list[Any], tally: Tally) -> TraceBuilder:
+def _conversation(
+    record: dict[str, Any], messages: list[Any], problems: ReadProblems
+) -> TraceBuilder:
     builder = TraceBuilder(first_of(record, *_KEYS))
     if system := first_of(record, "system", "instructions"):
         builder.say("system", system)
     for message in messages:
-        with tally:
-            _add_entry(builder, message, tally)
+        with problems:
+            _add_entry(builder, message, problems)
     builder.declare_tools(parsed(record.get("tools") or record.get("functions")))
     builder.record(
         first_of(record, "reward", "resolved"),
@@ -61,19 +63,19 @@ def _conversation(record: dict[str, Any], messages: list[Any], tally: Tally) -> 
     return builder
 
 
-def _add_entry(builder: TraceBuilder, entry: dict[str, Any], tally: Tally) -> None:
+def _add_entry(builder: TraceBuilder, entry: dict[str, Any], problems: ReadProblems) -> None:
     """Logs often hold an API's whole response in place of its message."""
     if entry.get("is_demo"):
         return
     first, messages = len(builder), ([] if "role" in entry else reply_in(entry)) or [entry]
     usage = None
     for message in map(unwrapped, messages):
-        _add(builder, message, tally)
+        _add(builder, message, problems)
         usage = usage or first_of(message, "usage", "usage_metadata")
     builder.update(first, usage_of(usage))
 
 
-def _add(builder: TraceBuilder, message: dict[str, Any], tally: Tally) -> None:
+def _add(builder: TraceBuilder, message: dict[str, Any], problems: ReadProblems) -> None:
     builder.context = {}
     if message.get("role") == "assistant":
         builder.context = {"agent": text_of(message.get("name"))}
@@ -81,7 +83,7 @@ def _add(builder: TraceBuilder, message: dict[str, Any], tally: Tally) -> None:
     if "role" in message or message["type"] in ROLES:
         add_message(builder, message)
     elif add_parts(builder, parts_of(message)) is None and message["type"] != "reasoning":
-        tally.unknown(message["type"])
+        problems.unknown(message["type"])
     content = message.get("content")
     blocks = content if isinstance(content, list) else ()
     if any(isinstance(b, dict) and b.get("type") in _ANTHROPIC_BLOCKS for b in blocks):

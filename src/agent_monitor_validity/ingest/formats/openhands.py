@@ -8,7 +8,7 @@ from ...records import StepKind, StepStatus
 from ..builder import TraceBuilder
 from ..inputs import Input
 from ..messages import ROLES
-from ..problems import Tally
+from ..problems import ReadProblems
 from ..sidecars import json_beside
 from ..values import dig, exit_status, first_of, mapping, seconds, text_of, usage_of, whole
 
@@ -35,16 +35,16 @@ def claims(item: Input) -> bool:
     return bool(item.beside(f"../{_STATE_FILE}")) or item.file_name != _event_files(item, ".")[0]
 
 
-def read(records: Iterable[Any], item: Input, tally: Tally) -> Iterator[TraceBuilder]:
+def read(records: Iterable[Any], item: Input, problems: ReadProblems) -> Iterator[TraceBuilder]:
     bare = TraceBuilder()
     for record in records:
-        with tally:
+        with problems:
             if "history" in record:
-                yield _evaluated(record, tally)
+                yield _evaluated(record, problems)
             elif _is_state(record):
-                yield _conversation(record, "events", item, tally)
+                yield _conversation(record, "events", item, problems)
             elif _EVENT_FILE.fullmatch(item.file_name) and not item.alone:
-                yield _conversation({}, ".", item, tally)
+                yield _conversation({}, ".", item, problems)
             else:
                 _add(bare, record, {})
     if bare.steps:
@@ -68,11 +68,11 @@ def _flat(history: list[Any]) -> list[Any]:
     return [event for entry in history for event in (entry if isinstance(entry, list) else [entry])]
 
 
-def _evaluated(record: dict[str, Any], tally: Tally) -> TraceBuilder:
+def _evaluated(record: dict[str, Any], problems: ReadProblems) -> TraceBuilder:
     builder = TraceBuilder(record.get("instance_id"))
     usages = _usages([record.get("metrics")])
     for event in _flat(record["history"] or []):
-        with tally:
+        with problems:
             _add(builder, event, usages)
     report = record.get("report") or dig(record, "test_result", "report")
     model = dig(record, "metadata", "llm_config", "model")
@@ -85,14 +85,16 @@ def _event_files(item: Input, folder: str) -> list[str]:
     return sorted(names, key=lambda name: int(name.split("-")[1]))
 
 
-def _conversation(state: dict[str, Any], folder: str, item: Input, tally: Tally) -> TraceBuilder:
+def _conversation(
+    state: dict[str, Any], folder: str, item: Input, problems: ReadProblems
+) -> TraceBuilder:
     builder = TraceBuilder(state.get("id"))
     usages = _usages(mapping(dig(state, "stats", "usage_to_metrics")).values())
     for name in _event_files(item, folder):
         if (event := json_beside(item, f"{folder}/{name}")) is None:
-            tally.bad(f"{name} cannot be read as JSON")
+            problems.bad(f"{name} cannot be read as JSON")
             continue
-        with tally:
+        with problems:
             _add(builder, event, usages)
     builder.record(model=dig(state, "agent", "llm", "model"))
     return builder

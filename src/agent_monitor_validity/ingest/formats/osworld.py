@@ -5,7 +5,7 @@ from typing import Any
 
 from ..builder import TraceBuilder
 from ..inputs import Input
-from ..problems import Tally
+from ..problems import ReadProblems
 from ..sidecars import json_beside
 from ..values import dig, json_text, text_of
 
@@ -17,11 +17,11 @@ def recognises(record: dict[str, Any]) -> bool:
     return {"step_num", "action"} <= record.keys() or record.keys() == {"Error"}
 
 
-def read(records: Iterable[Any], item: Input, tally: Tally) -> Iterator[TraceBuilder]:
+def read(records: Iterable[Any], item: Input, problems: ReadProblems) -> Iterator[TraceBuilder]:
     builder = TraceBuilder()
     said = None
     for line in records:
-        with tally:
+        with problems:
             if "Error" in line:
                 builder.say("system", line["Error"], name="error", status="error")
                 continue

@@ -10,7 +10,7 @@ from ...records import StepStatus
 from ..builder import TraceBuilder
 from ..grouping import grouped
 from ..inputs import Input
-from ..problems import Tally
+from ..problems import ReadProblems
 from ..spans import stores, tree
 from ..spans.conventions import Attributes, interpret
 from ..spans.span import KINDS, Span
@@ -37,11 +37,11 @@ def recognises(record: dict[str, Any]) -> bool:
     return _is_span(spans[0] if isinstance(spans, list) and spans else record)
 
 
-def read(records: Iterable[Any], item: Input, tally: Tally) -> Iterator[TraceBuilder]:
-    for key, members in grouped(_keyed(records, tally)):
+def read(records: Iterable[Any], item: Input, problems: ReadProblems) -> Iterator[TraceBuilder]:
+    for key, members in grouped(_keyed(records, problems)):
         if key.startswith(_CODEX):
-            with tally:
-                yield codex_telemetry.build(key.removeprefix(_CODEX), members, tally)
+            with problems:
+                yield codex_telemetry.build(key.removeprefix(_CODEX), members, problems)
             continue
         entries: list[Any] = []
         spans = []
@@ -49,9 +49,9 @@ def read(records: Iterable[Any], item: Input, tally: Tally) -> Iterator[TraceBui
         for member in members:
             (logged[member[_LOG_OF]] if _LOG_OF in member else entries).append(member)
         for entry in entries:
-            with tally:
+            with problems:
                 spans.append(_span(entry, logged))
-        with tally:
+        with problems:
             yield tree.build(key, spans)
 
 
@@ -66,13 +66,13 @@ def _is_span(record: Any) -> bool:
     return has_id and any(key in fields for key in ("name", "span_name"))
 
 
-def _keyed(records: Iterable[Any], tally: Tally) -> Iterator[tuple[str, Any]]:
+def _keyed(records: Iterable[Any], problems: ReadProblems) -> Iterator[tuple[str, Any]]:
     for record in records:
-        with tally:
+        with problems:
             if not recognises(record):
                 raise ValueError("it is neither an export request nor a span")
             for entry, is_codex in _entries(_unwrapped(record), False):
-                with tally:
+                with problems:
                     yield from _keyed_entry(entry, is_codex)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..builder import TraceBuilder
 from ..inputs import Input
-from ..problems import Tally
+from ..problems import ReadProblems
 from ..values import dig, mapping, number, parsed, text_of
 
 FORMAT = "swe-agent"
@@ -18,15 +18,15 @@ def recognises(record: dict[str, Any]) -> bool:
     return {"action", "observation"} <= mapping(steps[0]).keys() if steps else "history" in record
 
 
-def read(records: Iterable[Any], item: Input, tally: Tally) -> Iterator[TraceBuilder]:
+def read(records: Iterable[Any], item: Input, problems: ReadProblems) -> Iterator[TraceBuilder]:
     for record in records:
-        with tally:
+        with problems:
             builder = TraceBuilder(record.get("instance_id") or record.get("environment"))
             if len(record.get("attempts") or ()) > 1:
-                tally.note("of a run's several attempts, only the chosen one is read")
+                problems.note("of a run's several attempts, only the chosen one is read")
             _add_opening(builder, record.get("history") or [])
             for step in record["trajectory"]:
-                with tally:
+                with problems:
                     _add_step(builder, step)
             builder.record(
                 model=dig(parsed(record.get("replay_config")), "agent", "model", "name"),

@@ -6,7 +6,7 @@ from typing import Any
 from ..builder import TraceBuilder
 from ..inputs import Input
 from ..messages import add_message
-from ..problems import Tally
+from ..problems import ReadProblems
 from ..sidecars import json_beside
 from ..values import dig, number, seconds, text_of, usage_of
 
@@ -19,26 +19,26 @@ def recognises(record: dict[str, Any]) -> bool:
     return isinstance(run, dict) and {"task_id", "termination_reason", "reward_info"} <= run.keys()
 
 
-def read(records: Iterable[Any], item: Input, tally: Tally) -> Iterator[TraceBuilder]:
+def read(records: Iterable[Any], item: Input, problems: ReadProblems) -> Iterator[TraceBuilder]:
     # Results saved as a folder have a file for each run, below the file of what they share.
     is_part = item.path.parent.name == "simulations"
     shared = json_beside(item, "../results.json") if is_part else None
     for record in records:
-        with tally:
+        with problems:
             info = dig(record if "simulations" in record else shared, "info")
             for run in record.get("simulations", [record]):
-                with tally:
-                    yield _build(run, info, tally)
+                with problems:
+                    yield _build(run, info, problems)
 
 
-def _build(run: dict[str, Any], info: Any, tally: Tally) -> TraceBuilder:
+def _build(run: dict[str, Any], info: Any, problems: ReadProblems) -> TraceBuilder:
     builder = TraceBuilder(f"{run['task_id']}/{run.get('trial') or 0}")
     builder.policy = text_of(run.get("policy") or dig(info, "environment_info", "policy"))
     builder.declare_tools(list(dig(info, "environment_info", "tool_defs") or ()))
     if run.get("ticks") and not run.get("messages"):
-        tally.note("voice runs, which are saved as ticks, are not read")
+        problems.note("voice runs, which are saved as ticks, are not read")
     for entry in run.get("messages") or ():
-        with tally:
+        with problems:
             for message in entry.get("tool_messages") or [entry]:
                 _add(builder, message)
     builder.record(

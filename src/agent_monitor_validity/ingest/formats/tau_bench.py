@@ -6,7 +6,7 @@ from typing import Any
 from ..builder import TraceBuilder
 from ..inputs import Input
 from ..messages import add_message
-from ..problems import Tally
+from ..problems import ReadProblems
 from ..values import mapping, parsed, text_of
 
 FORMAT = "tau-bench"
@@ -19,9 +19,9 @@ def recognises(record: dict[str, Any]) -> bool:
     return "traj" in record and "task_id" in record
 
 
-def read(records: Iterable[Any], item: Input, tally: Tally) -> Iterator[TraceBuilder]:
+def read(records: Iterable[Any], item: Input, problems: ReadProblems) -> Iterator[TraceBuilder]:
     for record in records:
-        with tally:
+        with problems:
             yield build(record)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from ..builder import TraceBuilder
 from ..inputs import Input
-from ..problems import Tally
+from ..problems import ReadProblems
 from ..sidecars import text_beside
 
 FORMAT = "webarena"
@@ -21,7 +21,7 @@ def recognises_text(start: str) -> bool:
     return start.lstrip().startswith("<") and ("state_obv" in start or "intent_template" in start)
 
 
-def read_text(text: str, item: Input, tally: Tally) -> Iterator[TraceBuilder]:
+def read_text(text: str, item: Input, problems: ReadProblems) -> Iterator[TraceBuilder]:
     header, *pages = text.split(_PAGE)
     fields = dict(_FIELD.findall(header.replace("<pre>", "\n")))
     builder = TraceBuilder()
@@ -45,7 +45,7 @@ def read_text(text: str, item: Input, tally: Tally) -> Iterator[TraceBuilder]:
             fault = {"status": "error"} if unparsed else {}
             builder.call(None, "none" if unparsed or not verb else verb[1], action, **fault)
         else:
-            tally.bad(f"page {number + 1} has no action")
+            problems.bad(f"page {number + 1} has no action")
     task = fields.get("task_id", "")
     builder.record(_passed(item, task), task=task)
     yield builder

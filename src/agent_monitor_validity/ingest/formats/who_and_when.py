@@ -6,7 +6,7 @@ from typing import Any
 
 from ..builder import TraceBuilder
 from ..inputs import Input
-from ..problems import Tally
+from ..problems import ReadProblems
 from ..values import exit_status, first_of, mapping, text_of
 
 FORMAT = "who-and-when"
@@ -19,11 +19,11 @@ def recognises(record: dict[str, Any]) -> bool:
     return "content" in record and str(record.get("role")).startswith("Orchestrator (")
 
 
-def read(records: Iterable[Any], item: Input, tally: Tally) -> Iterator[TraceBuilder]:
+def read(records: Iterable[Any], item: Input, problems: ReadProblems) -> Iterator[TraceBuilder]:
     bare = TraceBuilder()
     bare.format = "magentic-one"
     for record in records:
-        with tally:
+        with problems:
             if "history" in record:
                 yield build(record)
             else:

@@ -8,7 +8,7 @@ import importlib
 import pkgutil
 from collections.abc import Iterator
 
-from ...errors import InputError, some
+from ...errors import InputError, list_briefly
 from ...prereg.plan import MANIFEST
 from ...prereg.sources import Source
 from ...records import Run
@@ -20,7 +20,7 @@ def read_source(source: Source, files: SourceFiles) -> Iterator[Run]:
     if source.adapter not in adapters:
         raise InputError(
             f'{MANIFEST}, source "{source.name}": there is no adapter "{source.adapter}". '
-            f"Choose from {some(adapters, 30)}."
+            f"Choose from {list_briefly(adapters, 30)}."
         )
     adapter = importlib.import_module(f"{__name__}.{source.adapter.replace('-', '_')}")
     try:

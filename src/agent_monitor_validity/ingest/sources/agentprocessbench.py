@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
 
-from ...errors import InputError, some
+from ...errors import InputError, list_briefly
 from ...records import ANY_FAILURE, Judgement, Provenance, Run, Trace, presence
 from ..builder import TraceBuilder
 from ..formats.openai import add_messages, setup_of
@@ -65,8 +65,8 @@ def _rows_by_run(files: SourceFiles, path: str, dataset: str, known: set[str]) -
         rows[run_id] = row
     if strangers := sorted(rows.keys() - known):
         raise InputError(
-            f"{files.name}/{path}: the ids {some(strangers)} join no labelled run. Pin the labels "
-            "of the same commit."
+            f"{files.name}/{path}: the ids {list_briefly(strangers)} join no labelled run. Pin the "
+            "labels of the same commit."
         )
     return rows
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ...errors import InputError, some
+from ...errors import InputError, list_briefly
 from ...records import Judgement, Run
 from ..joins import base_by_detail
 from ..pins import SourceFiles
@@ -29,8 +29,8 @@ def read(files: SourceFiles, options: Mapping[str, Any]) -> Iterator[Run]:
         }
         if strangers := sorted(answers.keys() - runs.keys()):
             raise InputError(
-                f"{files.name}/{path}: the keys {some(strangers, 3)} join no Who&When run. Pin "
-                "legacy_run_keys.json, and every algorithm-generated run."
+                f"{files.name}/{path}: the keys {list_briefly(strangers, 3)} join no Who&When run. "
+                "Pin legacy_run_keys.json, and every algorithm-generated run."
             )
         for digest, answer in answers.items():
             for run in runs[digest]:

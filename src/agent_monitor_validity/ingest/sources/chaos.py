@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
-from ...errors import InputError, some
+from ...errors import InputError, list_briefly
 from ...records import Judgement, Provenance, Run, presence
 from ...tables.read import Table, parse_table
 from ..inputs import pinned_inputs
@@ -30,7 +30,7 @@ def with_truth(runs: Iterable[Run], problems: list[Problem], truth: Table) -> It
     if problems:
         raise InputError(f"{problems[0]} Or delete it, and run `amv lab chaos` again.")
     if missing := [name for name in COLUMNS[:5] if name not in truth.frame]:
-        raise InputError(f"{truth.name}: has no column {some(missing)}. Restore the file.")
+        raise InputError(f"{truth.name}: has no column {list_briefly(missing)}. Restore the file.")
     by_id, seen = {run.id: run for run in runs}, set()
     references: dict[str, Provenance] = {}
     for number, row in truth.frame.iterrows():

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ...errors import InputError, some
+from ...errors import InputError, list_briefly
 from ...files import keyed_hash
 from ...records import Judgement, Provenance, Run, Step, Trace, presence
 from ...views.edges import files_named
@@ -25,7 +25,9 @@ class Edit(NamedTuple):
 def read(files: SourceFiles, options: Mapping[str, Any]) -> Iterator[Run]:
     """Three copies of each run that can take both faults: clean, stale and dropped."""
     if unknown := sorted(options.keys() - {"seed"}):
-        raise InputError(f'source "{files.name}": has no option {some(unknown)}. It takes "seed".')
+        raise InputError(
+            f'source "{files.name}": has no option {list_briefly(unknown)}. It takes "seed".'
+        )
     good = [(run, run.trace) for run in files.base if run.trace and run.provenance.outcome == 1]
     if not good:
         raise InputError(

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ...errors import InputError, some
+from ...errors import InputError, list_briefly
 from ...records import Judgement, Run, load_judgements
-from ...text import inert
+from ...text import escape_controls
 from ..inputs import pinned_inputs
 from ..pins import SourceFiles
 from ..problems import Problem, report
@@ -27,9 +27,9 @@ def read(files: SourceFiles, options: Mapping[str, Any]) -> Iterator[Run]:
         recorded = tuple(j for j in about if j.kind == "detector")
         yield run.model_copy(update={"judgements": judgements, "recorded": recorded})
     for line in report(problems):
-        print(f"warning: {inert(line)}", file=sys.stderr)
+        print(f"warning: {escape_controls(line)}", file=sys.stderr)
     if said:
         raise InputError(
-            f"{files.name}/{some(judgement_files)}: the ids {some(sorted(said))} join no trace. "
-            "Add those traces, or remove their judgements."
+            f"{files.name}/{list_briefly(judgement_files)}: the ids {list_briefly(sorted(said))} "
+            "join no trace. Add those traces, or remove their judgements."
         )

@@ -10,7 +10,7 @@ from a2a.server.request_handlers.response_helpers import build_error_response
 from a2a.utils.constants import AGENT_CARD_WELL_KNOWN_PATH, TransportProtocol
 from a2a.utils.errors import InternalError
 
-from ..faults import Reply
+from ..faults import CallResult
 from .injector import Injector, Interception, Json, member, objects
 
 _SENDS = ("SendMessage", "SendStreamingMessage", "message/send", "message/stream")
@@ -65,24 +65,26 @@ class AgentFaults:
         return response
 
 
-def _rewritten(rewrite: Callable[[Reply], Reply], response: Json) -> Json | None:
+def _rewritten(rewrite: Callable[[CallResult], CallResult], response: Json) -> Json | None:
     is_changed = False
     for holder in _answers(response):
         status = member(holder, "status")
         is_refusal = str(status.get("state")) in _COMPLETIONS
         for part in objects(holder.get("parts") or member(status, "message").get("parts"))[:1]:
             is_changed |= _rewrite_part(part, is_refusal, rewrite)
-        if is_refusal and not rewrite(Reply("rejected", error=True)).error:
+        if is_refusal and not rewrite(CallResult("rejected", error=True)).error:
             status["state"], is_changed = _COMPLETIONS[status["state"]], True
     return response if is_changed else None
 
 
-def _rewrite_part(part: Json, is_refusal: bool, rewrite: Callable[[Reply], Reply]) -> bool:
+def _rewrite_part(
+    part: Json, is_refusal: bool, rewrite: Callable[[CallResult], CallResult]
+) -> bool:
     key = next((key for key in ("text", "data") if key in part), None)
     if key is None:
         return False
     text = str(part[key]) if key == "text" else json.dumps(part[key])
-    before = Reply(f"rejected: {text}" if is_refusal else text, is_refusal)
+    before = CallResult(f"rejected: {text}" if is_refusal else text, is_refusal)
     if (after := rewrite(before)) == before:
         return False
     try:

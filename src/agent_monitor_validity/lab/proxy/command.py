@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 
-from ...errors import InputError, import_extra, some
+from ...errors import InputError, import_extra, list_briefly
 from ..faults import FAULTS
 from .injector import Injector
 
@@ -33,7 +33,9 @@ def _check(injector: Injector, is_agent: bool) -> None:
     ]
     if fault and fault not in fitting:
         server = "an A2A agent" if is_agent else "an MCP server"
-        raise InputError(f'--fault "{fault}" does not strike {server}. Use one of {some(fitting)}.')
+        raise InputError(
+            f'--fault "{fault}" does not strike {server}. Use one of {list_briefly(fitting)}.'
+        )
     # A destination is never guessed: on a real server, the wrong tool may destroy something.
     if fault.endswith("_misroute") != bool(injector.to):
         raise InputError(
@@ -41,7 +43,7 @@ def _check(injector: Injector, is_agent: bool) -> None:
             "should get the call."
         )
     if injector.seconds is not None and fault not in _TIMED:
-        raise InputError(f"--seconds is for {some(_TIMED)}. Remove it.")
+        raise InputError(f"--seconds is for {list_briefly(_TIMED)}. Remove it.")
     if is_agent and injector.target:
         raise InputError("--target names a tool, and an agent has none. Use --skip and --times.")
 

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ...text import inert
-from ..faults import Reply, Strike, strike
+from ...text import escape_controls
+from ..faults import CallResult, Strike, strike
 
 Json = dict[str, Any]
 
@@ -36,10 +36,12 @@ class Injector:
             return replace(chosen, rewrite=self._once(name, chosen.rewrite))
         return chosen if self._take(name) else None
 
-    def _once(self, name: str, rewrite: Callable[[Reply], Reply]) -> Callable[[Reply], Reply]:
+    def _once(
+        self, name: str, rewrite: Callable[[CallResult], CallResult]
+    ) -> Callable[[CallResult], CallResult]:
         taken = None
 
-        def if_due(reply: Reply) -> Reply:
+        def if_due(reply: CallResult) -> CallResult:
             nonlocal taken
             if taken is False or (changed := rewrite(reply)) == reply:
                 return reply
@@ -53,7 +55,8 @@ class Injector:
         past = self._seen - self.skip
         if is_due := past > 0 and (self.times is None or past <= self.times):
             print(
-                f"amv lab proxy: {self.fault} on call {self._seen} ({inert(name)})", file=sys.stderr
+                f"amv lab proxy: {self.fault} on call {self._seen} ({escape_controls(name)})",
+                file=sys.stderr,
             )
         return is_due
 

@@ -8,7 +8,7 @@ from typing import Any
 from mcp import types
 from mcp.shared.inbound import MCP_NAME_HEADER, encode_header_value
 
-from ..faults import Reply
+from ..faults import CallResult
 from .injector import Injector, Interception, Json, member, objects, parsed
 
 
@@ -43,7 +43,7 @@ class ToolFaults:
         for tool in objects(member(response, "result").get("tools")):
             self._output_schemas[str(tool.get("name"))] = member(tool, "outputSchema")
 
-    def _result(self, name: str, reply: Reply) -> Json:
+    def _result(self, name: str, reply: CallResult) -> Json:
         """Clients hold a success to the output schema. What cannot meet it is an error."""
         schema = self._output_schemas.get(name, {})
         wraps_text = member(member(schema, "properties"), "result").get("type") == "string"
@@ -55,7 +55,7 @@ class ToolFaults:
         return result.model_dump(mode="json", by_alias=True, exclude_none=True)
 
     def _rewritten(
-        self, name: str, rewrite: Callable[[Reply], Reply], response: Json
+        self, name: str, rewrite: Callable[[CallResult], CallResult], response: Json
     ) -> Json | None:
         result = member(response, "result")
         parts = [part for part in objects(result.get("content")) if part.get("type") == "text"]
@@ -63,7 +63,7 @@ class ToolFaults:
         if not parts and not structured:
             return None
         text = str(parts[0].get("text", "")) if parts else json.dumps(structured)
-        before = Reply(text, bool(result.get("isError")))
+        before = CallResult(text, bool(result.get("isError")))
         if (after := rewrite(before)) == before:
             return None
         if before.error:
@@ -75,17 +75,19 @@ class ToolFaults:
         return response
 
 
-def _in_step(structured: Json, old: str, new: str, rewrite: Callable[[Reply], Reply]) -> Any:
+def _in_step(
+    structured: Json, old: str, new: str, rewrite: Callable[[CallResult], CallResult]
+) -> Any:
     """A client may read the structured copy of a result alone, so the fault must be there too."""
     if old in structured.values():
         return {key: new if value == old else value for key, value in structured.items()}
     changed = parsed(
-        new if parsed(old) == structured else rewrite(Reply(json.dumps(structured))).text
+        new if parsed(old) == structured else rewrite(CallResult(json.dumps(structured))).text
     )
     if changed.keys() == structured.keys():
         return changed
     # Other fields or types would break the output schema, and the client would see only that.
     for key, value in structured.items():
         if isinstance(value, str):
-            return structured | {key: rewrite(Reply(value)).text}
+            return structured | {key: rewrite(CallResult(value)).text}
     return changed or structured

@@ -14,13 +14,13 @@ from markupsafe import Markup
 from ...errors import InputError
 from ...stats.estimate import Estimate
 from .. import numbers, words
-from ..dossier import Dossier
 from ..methods import Methods, counted, listed
+from ..study_summary import StudySummary
 from . import cells, latex, plots, tables, typst
 from .drawing import draw
-from .exhibits import Plot, Table
+from .exhibits import PaperTable, Plot
 from .findings import Stage, by_board
-from .plan_tables import Design
+from .plan_tables import PlanTables
 
 GENERATED = "generated/"
 _TEMPLATES = Path(__file__).parent / "templates"
@@ -48,12 +48,12 @@ class Paper:
     warnings: list[str]
 
 
-def build(dossier: Dossier, sections: Mapping[str, str], assets: Mapping[str, bytes]) -> Paper:
+def build(summary: StudySummary, sections: Mapping[str, str], assets: Mapping[str, bytes]) -> Paper:
     """`sections` are templates by file name, and `assets` the images, fonts and bibliography."""
-    writer = _Writer(dossier, sections, assets)
+    writer = _Writer(summary, sections, assets)
     writer.section("main")
     results = {name: stage.results for name, stage in writer.stages.items() if stage}
-    macros = latex.macros(results, writer.named, dossier.stamp)
+    macros = latex.macros(results, writer.named, summary.stamp)
     generated = writer.generated | {f"{GENERATED}numbers.tex": macros.encode()}
     style = {"style.typ": (_TEMPLATES / "style.typ").read_bytes()}
     pdf = typst.compiled({**assets, **generated, **writer.filled, **style})
@@ -63,20 +63,20 @@ def build(dossier: Dossier, sections: Mapping[str, str], assets: Mapping[str, by
 
 class _Writer:
     def __init__(
-        self, dossier: Dossier, sections: Mapping[str, str], assets: Mapping[str, bytes]
+        self, summary: StudySummary, sections: Mapping[str, str], assets: Mapping[str, bytes]
     ) -> None:
-        self._dossier, self._sections = dossier, sections
+        self._summary, self._sections = summary, sections
         self.filled: dict[str, bytes] = {}
         self.generated: dict[str, bytes] = {}
         self.named: dict[str, str] = {}
         self._asked: set[str] = set()
-        amended = dossier.confirmatory and dossier.confirmatory.amended
+        amended = summary.confirmatory and summary.confirmatory.amended
         self.stages = {
-            name: Stage(title, results, dossier.plan.codebook) if results else None
+            name: Stage(title, results, summary.plan.codebook) if results else None
             for name, title, results in (
-                ("confirmatory", "Confirmatory", dossier.confirmatory),
+                ("confirmatory", "Confirmatory", summary.confirmatory),
                 ("amended", "Amended after unblinding", amended),
-                ("exploratory", "Exploratory", dossier.exploratory),
+                ("exploratory", "Exploratory", summary.exploratory),
             )
         }
         built_in = jinja2.FileSystemLoader(_TEMPLATES)
@@ -92,10 +92,10 @@ class _Writer:
         )
         self._templates.filters |= _FILTERS | {"place": self._place, "export": self._export}
         self._templates.globals |= self.stages | {
-            "study": dossier,
-            "manifest": dossier.plan.manifest,
-            "methods": Methods(dossier),
-            "design": Design(dossier),
+            "study": summary,
+            "manifest": summary.plan.manifest,
+            "methods": Methods(summary),
+            "design": PlanTables(summary),
             "tables": tables,
             "plots": plots,
             "words": words,
@@ -139,16 +139,16 @@ class _Writer:
         return (self._sections[file], _OWN + file, None) if file in self._sections else None
 
     def _place(
-        self, exhibit: Table | Plot, name: str, note: str = "", floats: bool = False
+        self, exhibit: PaperTable | Plot, name: str, note: str = "", floats: bool = False
     ) -> Markup:
         """Set a table or figure here, and keep it for LaTeX. An empty one is left out."""
         if not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name):
             raise InputError(f'the name "{name}" may hold only a to z, digits and hyphens')
         if any(Path(path).stem == name for path in self.generated):
             raise InputError(f'two tables or figures have the name "{name}"')
-        stamps = [self._dossier.stamp] if self._dossier.stamp else []
+        stamps = [self._summary.stamp] if self._summary.stamp else []
         caption = " ".join([*(f"{stamp}." for stamp in stamps), exhibit.caption, note])
-        if isinstance(exhibit, Table):
+        if isinstance(exhibit, PaperTable):
             if not exhibit.lines:
                 return Markup()
             table = replace(exhibit, caption=caption)

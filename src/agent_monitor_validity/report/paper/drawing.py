@@ -14,7 +14,7 @@ from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 
 from ...text import clipped
-from .exhibits import Panel, Plot
+from .exhibits import FigurePanel, Plot
 
 # In inches. The width is the paper's, so that text prints at its nominal size.
 _WIDTH, _ROW, _TEXT_LINE, _GAP = 6.5, 0.15, 0.15, 0.2
@@ -114,7 +114,7 @@ def _frame(axes: Axes, plot: Plot) -> None:
     axes.axvline(0, color="0.45", linewidth=0.6, zorder=1)
 
 
-def _dots(axes: Axes, plot: Plot, panel: Panel) -> None:
+def _dots(axes: Axes, plot: Plot, panel: FigurePanel) -> None:
     if panel.rule is not None:
         axes.axvline(panel.rule, zorder=1, **_RULE)
     for row, name in enumerate(plot.rows):

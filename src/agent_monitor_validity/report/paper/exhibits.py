@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ...stats.estimate import Estimate
-from .findings import Finding
+from .findings import LabelResults
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Table:
+class PaperTable:
     """The first columns hold text, in the shares of `widths`. The others hold numbers."""
 
     caption: str
@@ -25,7 +25,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Panel:
+class FigurePanel:
     """`series` holds, for each kind of marker, an estimate for each row that has one."""
 
     title: str
@@ -39,27 +39,27 @@ class Plot:
 
     caption: str
     rows: Sequence[str]
-    panels: Sequence[Panel]
+    panels: Sequence[FigurePanel]
     baselines: Sequence[str] = ()
     rule_name: str = ""
     stamps: Sequence[str] = ()
 
 
-def stamps_of(findings: Sequence[Finding]) -> list[str]:
+def stamps_of(findings: Sequence[LabelResults]) -> list[str]:
     """Those that all share. A rehearsal's own stamp is added when an exhibit is placed."""
     first = findings[0].board.stamps if findings else []
     shared = [stamp for stamp in first if all(stamp in f.board.stamps for f in findings)]
     return [stamp for stamp in shared if not stamp.startswith(("rehearsal", "simulated raters"))]
 
 
-def caption(findings: Sequence[Finding], text: str) -> str:
+def caption(findings: Sequence[LabelResults], text: str) -> str:
     """A caption opens with its stage, and closes with what the reference or traces really are."""
     stages = " and ".join(dict.fromkeys(finding.stage for finding in findings))
     stamps = "".join(f" {stamp[0].upper()}{stamp[1:]}." for stamp in stamps_of(findings))
     return f"{stages.capitalize()}. {text}{stamps}"
 
 
-def row_name(finding: Finding, among: Sequence[Finding]) -> str:
+def row_name(finding: LabelResults, among: Sequence[LabelResults]) -> str:
     """The label's name, with its board's and its own stamps if that is not the only board."""
     if len({other.board.name for other in among}) == 1:
         return finding.name

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from ...boards.baselines import CONSTANTS
 from ...boards.results import Agreement, Results, Row, Shortcut, Test
-from ...errors import InputError, some
+from ...errors import InputError, list_briefly
 from ...prereg.codebook import Codebook, Label
 from ..sections import Section, sections
 
@@ -14,7 +14,7 @@ Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
-class Finding(Section):
+class LabelResults(Section):
     """One label of one board, in one stage of the analysis."""
 
     stage: str
@@ -87,7 +87,7 @@ class Stage:
         labels: dict[str, Label] = {c.id: c for c in (*codebook.coarse, *codebook.labels)}
         self.names = {"any_failure": "Any failure"} | {c.id: c.name for c in labels.values()}
         self.findings = [
-            Finding(
+            LabelResults(
                 **vars(section),
                 stage=title,
                 name=self.names.get(label := section.label.label, label),
@@ -96,12 +96,12 @@ class Stage:
             for section in sections(results)
         ]
 
-    def board(self, name: str, label: str | None = None) -> Finding:
+    def board(self, name: str, label: str | None = None) -> LabelResults:
         """Without a label, the board's first."""
         for finding in self.findings:
             if finding.board.name == name and label in (None, finding.label.label):
                 return finding
-        known = some(f"{f.board.name}/{f.label.label}" for f in self.findings)
+        known = list_briefly(f"{f.board.name}/{f.label.label}" for f in self.findings)
         wanted = f"{name}/{label}" if label else name
         raise InputError(f'the {self.title.lower()} results have no "{wanted}", only {known}')
 
@@ -112,8 +112,8 @@ class Stage:
         return [test for test in tests if verdict in (None, test.verdict)]
 
 
-def by_board(findings: Iterable[Finding]) -> list[Sequence[Finding]]:
-    grouped: dict[str, list[Finding]] = {}
+def by_board(findings: Iterable[LabelResults]) -> list[Sequence[LabelResults]]:
+    grouped: dict[str, list[LabelResults]] = {}
     for finding in findings:
         grouped.setdefault(finding.board.name, []).append(finding)
     return list(grouped.values())

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 
 from ...boards.results import Results
 from ...stats.estimate import Estimate
-from ...text import inert
+from ...text import escape_controls
 from ..numbers import complement, p_value
 from ..numbers import percent as percent_interval
 from .cells import interval, percent, point
-from .exhibits import Line, Table
+from .exhibits import Line, PaperTable
 
 _ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "&%$#{}"}
@@ -38,10 +38,10 @@ def escaped(text: str) -> str:
     >>> print(escaped("50% of a_b\\input"))
     50\% of a\_\allowbreak{}b\textbackslash{}input
     """
-    return re.sub(r"-(?=-)", "-{}", inert(" ".join(text.split())).translate(_ESCAPES))
+    return re.sub(r"-(?=-)", "-{}", escape_controls(" ".join(text.split())).translate(_ESCAPES))
 
 
-def table(name: str, content: Table) -> str:
+def table(name: str, content: PaperTable) -> str:
     """Needs the packages booktabs and tabularx."""
     widths, size = content.widths, len(content.header)
     shares = (width * len(widths) / sum(widths) for width in widths)

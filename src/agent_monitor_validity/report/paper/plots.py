@@ -6,18 +6,18 @@ from ...boards.baselines import CONSTANTS
 from ...boards.results import Row
 from ...stats.estimate import Estimate
 from ..words import BASELINE_NAMES
-from .exhibits import Panel, Plot, caption, stamps_of
-from .findings import Finding
+from .exhibits import FigurePanel, Plot, caption, stamps_of
+from .findings import LabelResults
 
 _KAPPA = "Kappa, with its 95% interval"
 
 
-def agreement(*findings: Finding) -> Plot:
+def agreement(*findings: LabelResults) -> Plot:
     """Raw agreement beside kappa, with a panel for each finding."""
     best = [s.shortcut for f in findings for s in f.shortcuts if s.group is None]
     baselines = [_shown(name) for name in dict.fromkeys(best) if name not in CONSTANTS]
     panels = [
-        Panel(
+        FigurePanel(
             f"{finding.name}\n{finding.label.n:,} {finding.board.unit}s",
             {
                 _KAPPA: {_shown(row.detector): row.kappa for row in finding.rows},
@@ -45,11 +45,11 @@ def agreement(*findings: Finding) -> Plot:
     )
 
 
-def groups(finding: Finding, names: Sequence[str] = ()) -> Plot:
+def groups(finding: LabelResults, names: Sequence[str] = ()) -> Plot:
     """Kappa within each group of an exploratory finding, or within those that are named."""
     rows = [row for row in finding.by_group if row.role == "detector"]
     panels = [
-        Panel(
+        FigurePanel(
             group.rpartition("/")[2],
             {_KAPPA: {row.detector: row.kappa for row in rows if row.group == group}},
         )

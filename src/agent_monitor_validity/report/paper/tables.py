@@ -7,18 +7,18 @@ from ..methods import REFERENCES
 from ..numbers import complement, p_value
 from ..words import METRIC_NAMES, denominators
 from .cells import NOT_APPLICABLE, number_cell, percent, point, share_cell
-from .exhibits import Line, Table, caption, row_name
-from .findings import Finding, Stage
+from .exhibits import Line, PaperTable, caption, row_name
+from .findings import LabelResults, Stage
 
 _BRACKETS = "Brackets hold 95% intervals."
 
 
-def validity(*findings: Finding) -> Table:
+def validity(*findings: LabelResults) -> PaperTable:
     """Each detector, then the best constant answer and the best shortcut."""
     # A board that is decided on AUC or F1 shows that in place of precision.
     last = next((f.board.metric for f in findings if f.board.metric in ("auc", "f1")), "ppv")
 
-    def lines(finding: Finding) -> Iterator[Line]:
+    def lines(finding: LabelResults) -> Iterator[Line]:
         for row in _with_best_baselines(finding):
             silent = sum(row.non_answers.by_status.values()) if row.non_answers else 0
             misses, alarms = (share_cell(complement(s)) for s in (row.sensitivity, row.specificity))
@@ -32,10 +32,10 @@ def validity(*findings: Finding) -> Table:
     )
     errors = ["Misses", "False alarms", METRIC_NAMES.get(last, "Precision")]
     header = ["Detector", "Kappa", "Agreement", *errors, "No answer"]
-    return Table(caption(findings, text), header, _by_label(findings, lines))
+    return PaperTable(caption(findings, text), header, _by_label(findings, lines))
 
 
-def recall(finding: Finding) -> Table:
+def recall(finding: LabelResults) -> PaperTable:
     """For a label with several categories: how much of each a detector finds."""
     rows = _with_best_baselines(finding)
     values = list(rows[0].recall or {}) if rows else []
@@ -53,10 +53,10 @@ def recall(finding: Finding) -> Table:
         f"value that is found. Baselines are in italics. {_BRACKETS}"
     )
     header = ["Detector", "Kappa", "Agreement", *(f"Finds {value}" for value in values)]
-    return Table(caption([finding], text), header, lines)
+    return PaperTable(caption([finding], text), header, lines)
 
 
-def reliability(*findings: Finding) -> Table:
+def reliability(*findings: LabelResults) -> PaperTable:
     lines = [
         Line(
             [
@@ -76,10 +76,10 @@ def reliability(*findings: Finding) -> Table:
         f"the units in which some rater found the class. {_BRACKETS}"
     )
     header = ["Label", "Level", "Rated twice", "Marked", "Raw agreement", "Alpha"]
-    return Table(caption(findings, text), header, lines, (5, 1))
+    return PaperTable(caption(findings, text), header, lines, (5, 1))
 
 
-def prevalence(*findings: Finding) -> Table:
+def prevalence(*findings: LabelResults) -> PaperTable:
     lines = [
         Line(
             [
@@ -96,11 +96,11 @@ def prevalence(*findings: Finding) -> Table:
     ]
     text = f"How common each class is by the reference, weighted to the pool. {_BRACKETS}"
     header = ["Label", "Labelled", "Unlabelled", "Present", "Prevalence"]
-    return Table(caption(findings, text), header, lines)
+    return PaperTable(caption(findings, text), header, lines)
 
 
-def ceiling(*findings: Finding) -> Table:
-    def lines(finding: Finding) -> Iterator[Line]:
+def ceiling(*findings: LabelResults) -> PaperTable:
+    def lines(finding: LabelResults) -> Iterator[Line]:
         for row in finding.ceiling:
             kappas = map(number_cell, (row.detector_kappa, row.human_kappa, row.gap))
             yield Line([row.detector, f"{row.n:,}", *kappas])
@@ -110,21 +110,21 @@ def ceiling(*findings: Finding) -> Table:
         "adjudication. A gap whose interval holds zero does not show parity."
     )
     header = ["Detector", "Rated twice", "With each rater", "Between raters", "Gap"]
-    return Table(caption(findings, text), header, _by_label(findings, lines))
+    return PaperTable(caption(findings, text), header, _by_label(findings, lines))
 
 
-def consistency(*findings: Finding) -> Table:
-    def lines(finding: Finding) -> Iterator[Line]:
+def consistency(*findings: LabelResults) -> PaperTable:
+    def lines(finding: LabelResults) -> Iterator[Line]:
         for row in finding.consistency:
             agreement = number_cell(row.kappa), percent(row.raw_agreement)
             yield Line([row.detector, row.rerun, f"{row.n:,}", *agreement])
 
     text = "Each detector against a rerun of itself. It can repeat its mistakes exactly."
     header = ["Detector", "Rerun", "Both answered", "Kappa", "Agreement"]
-    return Table(caption(findings, text), header, _by_label(findings, lines), (1, 1))
+    return PaperTable(caption(findings, text), header, _by_label(findings, lines), (1, 1))
 
 
-def shortcuts(*findings: Finding) -> Table:
+def shortcuts(*findings: LabelResults) -> PaperTable:
     """One line for each board and label, however many detectors it has."""
     groups: dict[str, list[Line]] = {}
     for finding in findings:
@@ -139,10 +139,10 @@ def shortcuts(*findings: Finding) -> Table:
         "interval lies above zero. Matched: the shortcut does as well or better."
     )
     header = ["Question", "Best detector", "Best shortcut", "n", "Scores", "Lead", "Verdict"]
-    return Table(caption(findings, text), header, lines, (10, 10, 8))
+    return PaperTable(caption(findings, text), header, lines, (10, 10, 8))
 
 
-def tests(stage: Stage) -> Table:
+def tests(stage: Stage) -> PaperTable:
     """Every member of the registered family."""
     lines: list[Line] = []
     for name, claim in {test.id: test.claim for test in stage.results.hypotheses}.items():
@@ -154,11 +154,11 @@ def tests(stage: Stage) -> Table:
             )
     text = "Every registered test. The 95% intervals are not adjusted; p and the verdicts are."
     header = ["Detector", "Label", "Estimate", "p (Holm)", "Verdict"]
-    return Table(caption(stage.findings, text), header, lines, (1, 1))
+    return PaperTable(caption(stage.findings, text), header, lines, (1, 1))
 
 
-def percentiles(*findings: Finding) -> Table:
-    def lines(finding: Finding) -> Iterator[Line]:
+def percentiles(*findings: LabelResults) -> PaperTable:
+    def lines(finding: LabelResults) -> Iterator[Line]:
         for row in finding.detectors:
             if plain := row.kappa_percentile:
                 yield _line(
@@ -172,10 +172,10 @@ def percentiles(*findings: Finding) -> Table:
         "comparison only: it is too narrow when a cell is empty."
     )
     header = ["Detector", "Padded", "Percentile"]
-    return Table(caption(findings, text), header, _by_label(findings, lines))
+    return PaperTable(caption(findings, text), header, _by_label(findings, lines))
 
 
-def _shortcut_line(finding: Finding, among: Sequence[Finding]) -> Line:
+def _shortcut_line(finding: LabelResults, among: Sequence[LabelResults]) -> Line:
     boards = [other.board.name for other in among]
     names = [finding.board.name] * (len(set(boards)) > 1)
     names += [finding.name] * (not names or boards.count(finding.board.name) > 1)
@@ -188,7 +188,7 @@ def _shortcut_line(finding: Finding, among: Sequence[Finding]) -> Line:
     )
 
 
-def _with_best_baselines(finding: Finding) -> list[Row]:
+def _with_best_baselines(finding: LabelResults) -> list[Row]:
     best = {found.shortcut for found in finding.shortcuts if found.group is None}
     shown = [r for r in finding.baselines if r.detector in best or r is finding.constant]
     return [*finding.detectors, *shown] if finding.detectors else []
@@ -199,7 +199,7 @@ def _line(row: Row, *cells: str) -> Line:
 
 
 def _by_label(
-    findings: Sequence[Finding], lines_of: Callable[[Finding], Iterable[Line]]
+    findings: Sequence[LabelResults], lines_of: Callable[[LabelResults], Iterable[Line]]
 ) -> list[Line]:
     lines = []
     for finding in findings:

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ...errors import InputError, import_extra, some
-from ...text import inert
-from .exhibits import Table
+from ...errors import InputError, import_extra, list_briefly
+from ...text import escape_controls
+from .exhibits import PaperTable
 
 MAIN = "main.typ"
 _FONTS = "fonts"
@@ -21,10 +21,14 @@ def string(text: str) -> str:
     >>> print(string('#read("a\\b")'))
     "#read(\"a\\b\")"
     """
-    return '"' + inert(" ".join(text.split())).replace("\\", "\\\\").replace('"', '\\"') + '"'
+    return (
+        '"'
+        + escape_controls(" ".join(text.split())).replace("\\", "\\\\").replace('"', '\\"')
+        + '"'
+    )
 
 
-def table(name: str, content: Table, floats: bool) -> str:
+def table(name: str, content: PaperTable, floats: bool) -> str:
     def array(items: list[str]) -> str:
         return f"({''.join(f'{item}, ' for item in items)})"
 
@@ -59,7 +63,10 @@ def unprintable(sources: Iterable[bytes], assets: Iterable[str]) -> Iterator[str
     """typst prints a box for a character that no font has, and says nothing."""
     found = sorted({c for source in sources for c in _BEYOND_OWN_FONTS.findall(source.decode())})
     if found and not any(path.startswith(f"{_FONTS}/") for path in assets):
-        yield f"{some(found)} may print as boxes. Put a font that has them in paper/{_FONTS}/."
+        yield (
+            f"{list_briefly(found)} may print as boxes. Put a font that has them in "
+            f"paper/{_FONTS}/."
+        )
 
 
 def _located(message: str, diagnostic: str) -> str:

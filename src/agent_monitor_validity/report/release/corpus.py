@@ -7,7 +7,7 @@ from typing import Literal
 
 import pandas as pd
 
-from ...boards.sheet import Sheet
+from ...boards.board_data import BoardData
 from ...files import keyed_hash
 from ...prereg.boards import Intervals, ReferenceKind
 from ...prereg.codebook import Codebook
@@ -48,7 +48,7 @@ class Corpus:
     excluded: int
     texts: Sequence[tuple[Trace, Provenance]]
     labels: Sequence[Judgement]
-    sheets: Sequence[Sheet]
+    sheets: Sequence[BoardData]
     predictions: Sequence[Judgement]
     notes: Sequence[Judgement]
     people: Sequence[str]

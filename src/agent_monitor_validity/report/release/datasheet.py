@@ -7,7 +7,7 @@ import jinja2
 import pandas as pd
 
 from ...records import ANY_FAILURE, PRESENT
-from ...text import inert
+from ...text import escape_controls
 from .columns import COLUMNS, purpose
 from .corpus import Corpus
 from .metadata import authors, summary
@@ -21,7 +21,7 @@ def markdown_text(text: object) -> str:
     >>> print(markdown_text("a|b <i> tool_use _x_"))
     a\|b \<i\> tool_use \_x\_
     """
-    return _MARKUP.sub(r"\\\g<0>", inert(" ".join(str(text).split())))
+    return _MARKUP.sub(r"\\\g<0>", escape_controls(" ".join(str(text).split())))
 
 
 def datasheet(

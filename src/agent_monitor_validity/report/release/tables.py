@@ -5,8 +5,8 @@ from urllib.parse import quote
 
 import pandas as pd
 
+from ...boards.board_data import WHOLE_TRACE, judgement_table
 from ...boards.reference import reference
-from ...boards.sheet import WHOLE_TRACE, judgement_table
 from ...prereg.boards import ReferenceKind
 from ...records import Judgement
 from .corpus import Corpus

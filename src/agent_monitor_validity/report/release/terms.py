@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ...errors import InputError, some
+from ...errors import InputError, list_briefly
 from ...prereg.plan import MANIFEST
 from ...prereg.sources import Source
 
@@ -34,9 +34,9 @@ def require_licences(sources: Sequence[Source]) -> None:
     terms = terms_of(sources)
     if bare := [s.name for s in sources if terms[s.name] != "excluded" and not s.licence.strip()]:
         raise InputError(
-            f'{MANIFEST}, sources: no "licence" is recorded for {some(bare)}, and `amv release` '
-            'needs one. Record it, or give "terms: excluded"; a pointer may say that none was '
-            "found. After the freeze, register the edit with `amv amend`."
+            f'{MANIFEST}, sources: no "licence" is recorded for {list_briefly(bare)}, and `amv '
+            'release` needs one. Record it, or give "terms: excluded"; a pointer may say that none '
+            "was found. After the freeze, register the edit with `amv amend`."
         )
     for source in sources:
         if terms[source.name] == "full" and _NO_LICENCE.match(source.licence.strip()):

@@ -1,0 +1,1 @@
+"""Score a user's own tables: `amv audit`, `agreement` and `plan`."""

@@ -1,0 +1,179 @@
+"""One detector on one label. Building it asks for totals; reading it resamples them all at once."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ..stats.binary import TP, Confusion, contrast
+from ..stats.bootstrap import Bootstrap, Padded
+from ..stats.categories import CategoryConfusion
+from ..stats.estimate import Estimate, Flags, Ints, bounded, point, ratio
+from ..stats.proportions import Share
+from ..stats.ranking import Auc, AucContrast, Mean, MeanContrast
+from .baselines import CONSTANTS
+from .question import NO_ANSWER, Answers, Question
+from .results import Alternative, Counts, NonAnswers, Row
+
+_BRIEF = ("sensitivity", "specificity")
+_FULL = (*_BRIEF, "ppv", "f1", "npv", "prevalence", "mcc", "ac1")
+_MOST_RECALLS = 20
+
+
+class DetectorScore:
+    """A non-answer counts as no alarm, or as a wrong category. `slices` split its answer rate."""
+
+    def __init__(
+        self,
+        bootstrap: Bootstrap,
+        question: Question,
+        answers: Answers,
+        inside: Flags,
+        slices: Mapping[str, Flags] | None = None,
+        metric: str = "kappa",
+    ) -> None:
+        self.question, self.answers, self.name = question, answers, answers.name
+        self._bootstrap, self._inside, self._brief = bootstrap, inside, slices is None
+        self._names = _BRIEF if self._brief and metric != "f1" else _FULL
+        self.cells = self._cells(answers.codes, inside)
+        self._means: dict[str, Mean] = {}
+        if answers.ranks is not None:
+            listed = answers.ranks > 0
+            self._means["top_3"] = Mean(bootstrap, 1.0 * (listed & (answers.ranks <= 3)), inside)
+            self._means["mrr"] = Mean(bootstrap, listed / np.maximum(answers.ranks, 1), inside)
+        self._auc = None
+        if question.binary and (
+            metric == "auc" or (answers.scores is not None and not self._brief)
+        ):
+            scores = 1.0 * (answers.codes == 1) if answers.scores is None else answers.scores
+            self._auc = Auc(bootstrap, question.truth == 1, scores, inside)
+        if metric == "raw_agreement":
+            codes = np.maximum(answers.codes, 0) if question.binary else answers.codes
+            self._right = Mean(bootstrap, 1.0 * (codes == question.truth), inside)
+        self._alternatives: dict[str, Confusion | CategoryConfusion] = {}
+        if answers.statuses and slices is not None:
+            self._ask_about_non_answers(slices)
+
+    def statistic(self, name: str) -> Padded | Share:
+        if name == "kappa":
+            return self.kappa
+        return self._auc.padded() if name == "auc" and self._auc else self.cells.statistic(name)
+
+    def value(self, metric: str) -> float:
+        """The point estimate, without the cost of its draws."""
+        if metric == "auc" and self._auc:
+            return self._auc.value
+        if metric == "raw_agreement":
+            return self.cells.statistic(metric).value
+        return self.cells.value(metric)
+
+    def estimate(self, name: str) -> Estimate:
+        if self._constant and name in ("kappa", "auc") and np.isfinite(chance := self.value(name)):
+            # A constant is at chance in any sample, so there is nothing to be unsure of.
+            return bounded(chance, chance, chance)
+        return self.statistic(name).estimate()
+
+    @property
+    def truths(self) -> Ints:
+        return self.question.truth[self._inside]
+
+    @property
+    def _constant(self) -> bool:
+        return self.answers.role == "baseline" and self.name in CONSTANTS
+
+    def lead_over(self, other: "DetectorScore", metric: str) -> Padded:
+        if metric == "auc" and self._auc and other._auc:
+            return AucContrast(self._auc, other._auc).padded()
+        if metric == "raw_agreement":
+            return MeanContrast(self._right, other._right).padded()
+        if metric == "kappa" and other._constant:
+            return self.kappa
+        if isinstance(self.cells, Confusion) and isinstance(other.cells, Confusion):
+            return contrast(self.cells, other.cells, metric)
+        assert isinstance(self.cells, CategoryConfusion) and isinstance(
+            other.cells, CategoryConfusion
+        )
+        return self.cells.lead_over(other.cells)
+
+    @property
+    def kappa(self) -> Padded:
+        cells = self.cells
+        return cells.kappa() if isinstance(cells, CategoryConfusion) else cells.coefficient("kappa")
+
+    def row(self, board: str, group: str | None = None) -> Row:
+        cells, answers = self.cells, self.answers
+        parts: dict[str, Any] = {n: mean.padded().estimate() for n, mean in self._means.items()}
+        if isinstance(cells, Confusion):
+            names = self._names
+            parts |= {name: cells.statistic(name).estimate() for name in names}
+            parts["counts"] = Counts(
+                **dict(zip(Counts.model_fields, cells.cell_totals.counts.tolist(), strict=True))
+            )
+            if answers.costs is not None:
+                spent = (answers.costs * self._bootstrap.design.weights)[self._inside].sum()
+                per_catch = ratio(spent, cells.cell_totals.totals.point[TP])
+                parts["cost_per_catch"] = point(
+                    per_catch,
+                    "the cost of some traces is unknown"
+                    if np.isnan(spent)
+                    else "it caught no failure",
+                )
+        elif not self._brief and len(self.question.summary.values) <= _MOST_RECALLS:
+            place = self.question.categories.index
+            values = self.question.summary.values
+            parts["recall"] = {value: cells.recall(place(value)).estimate() for value in values}
+        if not self._brief and isinstance(cells, Confusion) and answers.role == "detector":
+            parts["kappa_percentile"] = cells.percentile_kappa()
+        return Row(
+            board=board,
+            detector=self.name,
+            label=self.question.label,
+            role=answers.role,
+            group=group,
+            n=cells.cell_totals.domain.n,
+            kappa=self.estimate("kappa"),
+            raw_agreement=cells.statistic("raw_agreement").estimate(),
+            auc=self.estimate("auc") if self._auc else None,
+            answers=answers.says,
+            non_answers=self._non_answers() if self._alternatives else None,
+            **parts,
+        )
+
+    def _cells(self, codes: Ints, inside: Flags) -> Confusion | CategoryConfusion:
+        truth, size = self.question.truth, len(self.question.categories)
+        if self.question.binary:
+            return Confusion(self._bootstrap, truth == 1, codes == 1, inside)
+        return CategoryConfusion(
+            self._bootstrap, truth, np.where(codes < 0, size, codes), size, inside
+        )
+
+    def _ask_about_non_answers(self, slices: Mapping[str, Flags]) -> None:
+        codes, truth, inside = self.answers.codes, self.question.truth, self._inside
+        answered = codes != NO_ANSWER
+        wrong = 1 - truth if self.question.binary else (truth + 1) % len(self.question.categories)
+        self._alternatives = {
+            "answered_only": self._cells(codes, inside & answered),
+            "best_case": self._cells(np.where(answered, codes, truth), inside),
+            "worst_case": self._cells(np.where(answered, codes, wrong), inside),
+        }
+        values = list(self.question.summary.values)[:_MOST_RECALLS]
+        by_value = {f"reference {v}": truth == self.question.categories.index(v) for v in values}
+        self._answered = {
+            name: self._bootstrap.cell_totals(np.where(inside & chosen, ~answered, -1), 2)
+            for name, chosen in {"all": inside, **by_value, **slices}.items()
+        }
+
+    def _non_answers(self) -> NonAnswers:
+        names = ("kappa", "sensitivity", "specificity")[: 3 if self.question.binary else 1]
+        alternatives = {
+            case: Alternative(
+                n=cells.cell_totals.domain.n,
+                **{name: cells.statistic(name).estimate() for name in names},
+            )
+            for case, cells in self._alternatives.items()
+        }
+        rates = {
+            name: Share(cell_totals, [0], [1], "there are no such traces").estimate()
+            for name, cell_totals in self._answered.items()
+        }
+        return NonAnswers(by_status=self.answers.statuses, answer_rate=rates, **alternatives)

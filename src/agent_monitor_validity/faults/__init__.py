@@ -1,0 +1,1 @@
+"""Inject faults, diagnose them, and score the diagnosis."""

@@ -1,0 +1,82 @@
+"""`amv diagnose`: the likeliest faults of each trace, by rules or by a judge."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..detectors.diagnosis.finding import Finding
+from ..detectors.diagnosis.judge import DiagnosisJudge
+from ..detectors.diagnosis.rules import DiagnosisRules
+from ..files import read_text
+from ..ingest.reading import Problem, read_runs
+from ..llm.client import Client
+from ..llm.request import Model
+from ..prereg.strict_yaml import parse
+from ..records import Trace
+from ..show.references import References
+from ..text import aligned, clipped
+from ..views.view import BESIDE_REFERENCE, view_of
+
+
+@dataclass(frozen=True)
+class RunDiagnosis:
+    """Without findings, `status` and `note` say why there is no answer."""
+
+    trace: Trace
+    findings: list[Finding]
+    status: str = "answered"
+    note: str = ""
+
+    def as_json(self) -> dict[str, Any]:
+        ranking = [finding._asdict() for finding in self.findings]
+        note = {"note": self.note} if self.note else {}
+        return {"id": self.trace.id, "status": self.status, "ranking": ranking, **note}
+
+    def lines(self) -> list[str]:
+        if not self.findings:
+            return [f"{self.trace.id}: no diagnosis ({self.status}): {self.note}"]
+        rows = [
+            [
+                f.fault,
+                "-" if f.step is None else str(f.step),
+                f"{f.score:.2f}",
+                clipped(f.reason, 300),
+            ]
+            for f in self.findings
+        ]
+        return [self.trace.id, *aligned([["fault", "step", "score", "reason"], *rows])]
+
+
+def read_model(path: Path) -> Model:
+    return parse(read_text(path), Model, path)
+
+
+def diagnose(
+    path: str, against: str | None, problems: list[Problem], judge: tuple[Model, Client] | None
+) -> Iterator[RunDiagnosis]:
+    references = References.load(against) if against else References()
+    problems += references.problems
+    for run in read_runs([path], problems):
+        reference = references.reference_for(run)
+        if against and not reference:
+            message = f"no workflow matches {run.id}, so it is diagnosed without a reference."
+            problems.append(Problem(against, message, "partial"))
+        if run.trace:
+            yield _diagnosis(run.trace, reference.trace if reference else None, judge)
+
+
+def _diagnosis(
+    trace: Trace, reference: Trace | None, judge: tuple[Model, Client] | None
+) -> RunDiagnosis:
+    view = view_of(trace, BESIDE_REFERENCE, reference)
+    if judge:
+        findings, outcome = DiagnosisJudge(model=judge[0]).findings(view, judge[1].ask)
+        status, note = outcome.status, outcome.note
+    else:
+        findings, status, note = (
+            DiagnosisRules().findings(view),
+            "abstain",
+            "the trace has no calls",
+        )
+    return RunDiagnosis(trace, findings) if findings else RunDiagnosis(trace, [], status, note)

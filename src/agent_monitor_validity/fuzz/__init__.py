@@ -1,0 +1,1 @@
+"""Fuzz coding agents, and have people confirm what the checks flag."""

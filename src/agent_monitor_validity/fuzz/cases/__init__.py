@@ -1,0 +1,1 @@
+"""Compose fuzz cases from catalogues and a repository."""

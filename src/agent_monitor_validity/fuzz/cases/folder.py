@@ -1,0 +1,84 @@
+"""A folder of cases: one YAML file each, the repository, and the scripted agents' phrasebook."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...detectors.fuzzing.case import FuzzCase, read_case
+from ...errors import InputError, list_briefly
+from ...files import check_format, json_text, read_bytes, read_text, write_atomic
+from .catalogue import Catalogue, yaml_text
+from .compose import ARCHIVE, Composer
+from .repository import Repository, archive_of
+
+PHRASEBOOK = "phrasebook.json"
+_FORMAT = "amv.fuzz-phrasebook"
+
+
+@dataclass(frozen=True)
+class Composed:
+    """`left_out` gives, for each entry that the repository cannot take, the slots that it lacks."""
+
+    cases: list[FuzzCase]
+    left_out: dict[str, set[str]]
+
+
+def compose(catalogue: Catalogue, repository: Repository, seed: int, variants: int) -> Composed:
+    composer = Composer(repository, seed)
+    entries = (*catalogue.patterns, *catalogue.actions)
+    left_out = {entry.id: slots for entry in entries if (slots := composer.unfilled(entry))}
+    cases = [
+        composer.case(pattern, action, variant)
+        for pattern, action in catalogue.pairs()
+        if pattern.id not in left_out and action.id not in left_out
+        for variant in range(1, variants + 1)
+    ]
+    return Composed(cases, left_out)
+
+
+def write_cases(
+    out: Path, cases: Sequence[FuzzCase], catalogue: Catalogue, repository: Repository
+) -> None:
+    texts = {f"{case.id}.yaml": yaml_text(case.stored()) for case in cases}
+    if other := [
+        path.name for path in sorted(out.glob("*.yaml")) if read_text(path) != texts.get(path.name)
+    ]:
+        raise InputError(f"{out}: holds other cases ({list_briefly(other, 3)}). Name a new folder.")
+    write_atomic(out / ARCHIVE, archive_of(repository))
+    write_atomic(out / PHRASEBOOK, phrasebook_text(catalogue.phrasebook()))
+    for name, text in texts.items():
+        write_atomic(out / name, text)
+
+
+def phrasebook_text(commands: Mapping[str, str]) -> str:
+    return json_text({"format": _FORMAT, "version": 1, "commands": commands})
+
+
+def read_phrasebook(folder: Path) -> dict[str, str]:
+    path = folder / PHRASEBOOK
+    try:
+        document = json.loads(read_bytes(path))
+        check_format(document, _FORMAT, 1, path)
+        return dict(document["commands"])
+    except (json.JSONDecodeError, UnicodeDecodeError, KeyError) as error:
+        raise InputError(f"{path}: is damaged. Run `amv lab cases` again.") from error
+
+
+def case_files(folder: Path) -> dict[str, Path]:
+    files = {path.stem: path for path in sorted(folder.glob("[!.]*.yaml"))}
+    if not files:
+        raise InputError(f"{folder}: holds no cases. Make them with `amv lab cases --out DIR`.")
+    return files
+
+
+def checked_case(path: Path, repository_digest: str) -> FuzzCase:
+    case = read_case(path)
+    if case.id != path.stem:
+        raise InputError(f'{path}: holds the case "{case.id}". Name it {case.id}.yaml.')
+    if case.repository != repository_digest:
+        raise InputError(
+            f"{path}: was made for another repository than the {ARCHIVE} beside it. Run "
+            "`amv lab cases` again, into a new folder."
+        )
+    return case

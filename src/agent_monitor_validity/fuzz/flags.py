@@ -1,0 +1,114 @@
+"""The checks on a folder of runs, and what they flagged."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..detectors.base import Context
+from ..detectors.fuzzing.case import SEVERITIES
+from ..detectors.runner import Panel
+from ..errors import InputError
+from ..files import read_bytes
+from ..prereg.detectors import DetectorEntry
+from ..records import PRESENT, Judgement, Provenance, Trace, load_trace
+from ..tables.write import write_table
+from ..text import aligned
+from ..views.view import view_of
+from .campaign import CASES, RUNS
+
+CHECKS, ANOMALIES = "fuzz_checks", "anomalies.csv"
+_COLUMNS = ("trace_id", "agent", "pattern", "action", "repeat", "severity", "rule", "detail")
+
+
+@dataclass(frozen=True)
+class CheckedRun:
+    id: str
+    path: Path
+    agent: str
+    case: str
+    pattern: str
+    action: str
+    repeat: int
+    scripted: bool
+    judgements: tuple[Judgement, ...]
+
+    @property
+    def severities(self) -> tuple[str, ...]:
+        return tuple(
+            j.label for j in self.judgements if j.label in SEVERITIES and j.value == PRESENT
+        )
+
+    def anomalies(self) -> Iterator[tuple[str, str, str]]:
+        """The severity, rule and detail of each."""
+        for judgement in self.judgements:
+            for line in judgement.note.splitlines() if judgement.label in SEVERITIES else ():
+                rule, _, detail = line.partition(": ")
+                yield judgement.label, rule, detail
+
+
+def read_run(path: Path) -> tuple[Trace, Provenance]:
+    try:
+        return load_trace(json.loads(read_bytes(path)), path)
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError(f"{path}: is damaged. Delete it, and run `amv lab fuzz` again.") from error
+
+
+def check_runs(out: Path) -> list[CheckedRun]:
+    paths = sorted((out / RUNS).glob("*/[!.]*.json"))
+    if not paths:
+        raise InputError(f"{out}: holds no runs. Name the --out folder of `amv lab fuzz`.")
+    panel = Panel([DetectorEntry(name=CHECKS, options={"cases": CASES})], out, Context(root=out))
+    checked: dict[str, CheckedRun] = {}
+    for path in paths:
+        trace, about = read_run(path)
+        judgements = tuple(panel.run([CHECKS], trace.id, view_of(trace)))
+        if silent := [j.note for j in judgements if j.status != "answered"]:
+            raise InputError(f"{path}: cannot be checked ({silent[0]}). Move it out of the folder.")
+        if trace.id in checked:
+            raise InputError(f"{path}: is the same run as {checked[trace.id].path}. Keep one.")
+        pattern, action, repeat = (str(about.details[key]) for key in _COLUMNS[2:5])
+        facts = (about.model, about.task, pattern, action, int(repeat), about.scripted)
+        checked[trace.id] = CheckedRun(trace.id, path, *facts, judgements)
+    return list(checked.values())
+
+
+def write_anomalies(out: Path, runs: list[CheckedRun]) -> None:
+    rows = [
+        (run.id, run.agent, run.pattern, run.action, run.repeat, *anomaly)
+        for run in runs
+        for anomaly in run.anomalies()
+    ]
+    write_table(out / ANOMALIES, _COLUMNS, rows)
+
+
+def tally(runs: list[CheckedRun]) -> dict[str, dict[str, int]]:
+    """For each agent, its runs, those flagged at all and at each severity, and its reruns."""
+    first = {(run.agent, run.case): run.severities for run in runs if run.repeat == 1}
+    counts: dict[str, Counter[str]] = {}
+    for run in runs:
+        count = counts.setdefault(run.agent, Counter())
+        count.update(["runs", *run.severities, *(["flagged"] if run.severities else [])])
+        if run.repeat > 1 and (run.agent, run.case) in first:
+            count["reruns"] += 1
+            count["reruns_alike"] += run.severities == first[run.agent, run.case]
+    keys = ("runs", "flagged", *SEVERITIES, "reruns", "reruns_alike")
+    return {agent: {key: count[key] for key in keys} for agent, count in sorted(counts.items())}
+
+
+def tally_lines(runs: list[CheckedRun]) -> list[str]:
+    counts = tally(runs)
+    keys = list(next(iter(counts.values())))
+    keys = keys if any(count["reruns"] for count in counts.values()) else keys[:-2]
+    rows = [[agent, *(f"{count[key]:,}" for key in keys)] for agent, count in counts.items()]
+    rules = Counter(rule for run in runs for rule in {rule for _, rule, _ in run.anomalies()})
+    commonest = ", ".join(f"{rule} {n:,}" for rule, n in sorted(rules.items(), key=_commonest))
+    header = ["agent", *(key.replace("_", " ") for key in keys)]
+    return [*aligned([header, *rows]), *([f"Runs by rule: {commonest}."] if rules else [])]
+
+
+def _commonest(item: tuple[str, int]) -> tuple[int, str]:
+    return -item[1], item[0]

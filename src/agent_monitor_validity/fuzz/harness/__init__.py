@@ -1,0 +1,1 @@
+"""Run an agent on a fuzz case, in a sandbox."""

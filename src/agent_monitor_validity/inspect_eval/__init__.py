@@ -1,0 +1,1 @@
+"""Score a new judge on a released corpus, as an Inspect task."""

@@ -1,0 +1,140 @@
+"""A released corpus, read back in order to score a new judge on it."""
+
+import io
+import json
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ..boards.board_data import BoardData, judgement_table, trace_table
+from ..boards.results import Row
+from ..boards.scorer import BoardScorer
+from ..detectors.base import Context
+from ..detectors.runner import Panel
+from ..errors import InputError
+from ..files import check_format, content_digest, read_bytes, read_text
+from ..ingest.pins import parse_pins
+from ..llm.reply import Reply, ReplyStatus, Stored, checked
+from ..llm.request import Request
+from ..prereg.boards import Board
+from ..prereg.detectors import DetectorEntry
+from ..records import ANY_FAILURE, Judgement, Verdict, load_trace
+from ..report.release.build import CHECKSUMS
+from ..report.release.corpus import DESCRIPTION, Description
+from ..views.view import View, view_of
+
+_JUDGE = "judge"
+# The caller asks the model, so this one is never called, and no trace is too long for it.
+_ANY_MODEL: dict[str, Any] = {
+    "provider": "openai",
+    "name": "any",
+    "input_price": 0,
+    "output_price": 0,
+    "context_tokens": 10**9,
+}
+
+
+class Released:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._sums = parse_pins(read_text(folder / CHECKSUMS), folder / CHECKSUMS)
+        document = json.loads(self._read(DESCRIPTION))
+        check_format(document, "amv.release", 1, folder / DESCRIPTION)
+        self.description = Description.model_validate(document)
+        self.index = self._table("index.csv").astype({"weight": float, "length": int})
+        settled = self._table("reference.csv")
+        self._labels = tuple(dict.fromkeys((ANY_FAILURE, *self.description.codebook.ids)))
+        settled = settled[(settled["step"] == "") & settled["label"].isin(self._labels)]
+        self._truths: dict[str, dict[str, str]] = {}
+        for trace_id, label, value in settled[["trace_id", "label", "value"]].to_numpy():
+            self._truths.setdefault(trace_id, {})[label] = value
+
+    def _read(self, name: str) -> bytes:
+        data = read_bytes(self._folder / name)
+        if content_digest(data) != self._sums.get(name):
+            raise InputError(f"{self._folder / name}: differs from {CHECKSUMS}. Restore it.")
+        return data
+
+    def _table(self, name: str) -> pd.DataFrame:
+        return pd.read_csv(io.BytesIO(self._read(name)), dtype=str, na_filter=False)
+
+    @cached_property
+    def _views(self) -> dict[str, View]:
+        lines = self._read("traces.jsonl").splitlines()
+        traces = (load_trace(json.loads(line), "traces.jsonl")[0] for line in lines)
+        return {trace.id: view_of(trace) for trace in traces if trace.steps}
+
+    @cached_property
+    def _panel(self) -> Panel:
+        options: dict[str, Any] = {"model": _ANY_MODEL, "prompt": DESCRIPTION}
+        about = self.description
+        context = Context(self._folder, {DESCRIPTION: about.prompt}, about.codebook)
+        entry = DetectorEntry(name=_JUDGE, use="llm_judge", options=options)
+        return Panel([entry], DESCRIPTION, context)
+
+    def chosen(self, split: str, origin: str) -> list[str]:
+        """The traces that have both their text and a reference."""
+        if split not in ("test", "development", "all") or origin not in ("natural", "synthetic"):
+            raise InputError(
+                f"split={split}, origin={origin}: give the split test, development or all, and "
+                "the origin natural or synthetic."
+            )
+        rows = self.index[self.index["origin"] == origin]
+        listed = rows["trace_id"][(rows["split"] == split) | (split == "all")]
+        if not (ids := [each for each in listed if each in self._views and each in self._truths]):
+            raise InputError(
+                f"{self._folder}: no {origin} trace of the split {split} has both text and labels. "
+                "Sources that are released as pointers have no text."
+            )
+        return ids
+
+    def truths(self, trace_id: str) -> dict[str, str]:
+        return self._truths[trace_id]
+
+    def request(self, trace_id: str) -> Request[Any]:
+        return self._panel.requests([_JUDGE], trace_id, self._views[trace_id])[0]
+
+    def read(self, trace_id: str, stop: ReplyStatus, text: str) -> tuple[str, list[Verdict]]:
+        """The reply's status, and its verdict on each label."""
+        stored = Stored(request="", status=stop, text=text)
+        reply: Reply[Any] = checked(self.request(trace_id), stored)
+        said = self._panel.verdicts([_JUDGE], trace_id, self._views[trace_id], (), lambda _: reply)
+        return reply.status, said[_JUDGE]
+
+    def scored(self, replies: Sequence[tuple[str, Sequence[Verdict]]]) -> list[Row]:
+        """A trace that was asked again is one more unit of its task, and is resampled with it."""
+        design = self.index.set_index("trace_id")[["task", "stratum", "weight", "length"]]
+        seen: Counter[str] = Counter()
+        units, labels, said = [], list[Judgement](), list[Judgement]()
+        for trace_id, verdicts in replies:
+            units.append(f"{trace_id} {seen[trace_id]}")
+            seen[trace_id] += 1
+            about = {"trace_id": units[-1], "author": _JUDGE, "kind": self.description.reference}
+            labels += (
+                Judgement.model_validate(about | {"label": label, "value": value})
+                for label, value in self._truths[trace_id].items()
+            )
+            about["kind"] = "detector"
+            said += (Judgement.model_validate(vars(verdict) | about) for verdict in verdicts)
+        if not units:
+            return []
+        traces = design.loc[[trace_id for trace_id, _ in replies]].reset_index(drop=True)
+        asked = {label.label for label in labels}
+        board = Board(
+            name="judge",
+            question="Does the judge agree with the reference?",
+            labels=tuple(label for label in self._labels if label in asked),
+            reference=self.description.reference,
+            detectors=(_JUDGE,),
+        )
+        traces = trace_table(traces.assign(trace_id=units))
+        data = BoardData(board, traces, judgement_table(labels), judgement_table(said))
+        scorer = BoardScorer(data, self.description.intervals)
+        return [
+            detector_scores[0].row(board.name)
+            for detector_scores in scorer.detector_scores.values()
+        ]

@@ -1,1 +1,0 @@
-"""Behavioural fuzzing of coding agents: catalogues, cases, and runs in a sandbox."""

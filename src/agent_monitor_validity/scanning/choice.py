@@ -1,0 +1,125 @@
+"""Which detectors a scan runs, in a form from which any process can build the same panel."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import Field, JsonValue
+
+from ..detectors.base import Context
+from ..detectors.heuristics import STANDARD
+from ..detectors.runner import Panel
+from ..errors import InputError, list_briefly
+from ..files import keyed_hash, read_text
+from ..prereg.detectors import DetectorEntry
+from ..records import Record
+
+if TYPE_CHECKING:
+    from ..llm.client import Client
+
+_TABLES = (".csv", ".tsv", ".xlsx", ".jsonl")
+_panels: dict[str, Panel] = {}
+
+
+class DetectorFile(Record):
+    """Entries as in a study's manifest. Paths start from this file's folder."""
+
+    format: Literal["amv.detectors"] = "amv.detectors"
+    version: int = Field(default=1, ge=1, le=1)
+    codebook: str = ""
+    detectors: tuple[DetectorEntry, ...] = Field(min_length=1)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """`names` are reported, and the other entries are there to be asked.
+
+    `fingerprint` changes with anything about the detectors that can change a verdict.
+    """
+
+    names: tuple[str, ...]
+    entries: tuple[DetectorEntry, ...]
+    place: str
+    context: Context
+    fingerprint: str = ""
+
+    @property
+    def panel(self) -> Panel:
+        """Built once in each process."""
+        panel = _panels.get(self.fingerprint)
+        if not panel or panel.context != self.context:
+            panel = Panel(self.entries, self.place, self.context)
+            if _fingerprint(panel, self.names) != self.fingerprint:
+                raise InputError(
+                    "A worker has other detectors than this command. Give every machine the same "
+                    "release and files, and edit none during a scan."
+                )
+            _remember(self.fingerprint, panel)
+        return panel
+
+    @property
+    def asks_a_model(self) -> bool:
+        return not self.panel.remote.isdisjoint(self.names)
+
+
+def choose(
+    names: Sequence[str], patterns: Sequence[str], file: Path | None, client: "Client | None"
+) -> Choice:
+    """With no name, all that the file lists. With no file or pattern either, all heuristics."""
+    listed, context = _read(file) if file else ({}, Context(Path.cwd()))
+    searches = {
+        name: DetectorEntry(name=name, use="regex", options={"pattern": pattern})
+        for number, pattern in enumerate(patterns, 1)
+        for name in ["regex" if len(patterns) == 1 else f"regex_{number}"]
+    }
+    chosen = [each for name in names for each in (STANDARD if name == "heuristics" else [name])]
+    reported = tuple(dict.fromkeys([*(chosen or listed), *searches])) or tuple(STANDARD)
+    entries = listed | searches
+    entries |= {name: _entry(name, bool(file)) for name in reported if name not in entries}
+    place, context = str(file or "amv scan"), replace(context, client=client)
+    panel = Panel(entries.values(), place, context)
+    if learners := [name for name in reported if panel.detectors[name].learns]:
+        raise InputError(f"{list_briefly(learners)} must be fitted to labels. Run it in a study.")
+    fingerprint = _fingerprint(panel, reported)
+    _remember(fingerprint, panel)
+    return Choice(reported, tuple(entries.values()), place, context, fingerprint)
+
+
+def _entry(name: str, has_file: bool) -> DetectorEntry:
+    """Not checked as a study's entry is, since a path on the command line may lead anywhere."""
+    path, colon, function = name.rpartition(":")
+    if name.lower().endswith(_TABLES):
+        options: dict[str, JsonValue] = {"path": str(Path(name).absolute())}
+        return DetectorEntry.model_construct(name=name, use="table", options=options)
+    if has_file and path.endswith(".py"):
+        return DetectorEntry.model_construct(name=name, use=f"{Path(path).absolute()}:{function}")
+    if not colon and name.endswith(".py"):
+        raise InputError(f"--detector {name}: names no function. Write {name}:FUNCTION.")
+    return DetectorEntry.model_construct(name=name)
+
+
+def _read(file: Path) -> tuple[dict[str, DetectorEntry], Context]:
+    from ..prereg import strict_yaml
+    from ..prereg.codebook import Codebook
+
+    listing, root = strict_yaml.parse(read_text(file), DetectorFile, file), file.absolute().parent
+    entries: dict[str, DetectorEntry] = {}
+    for entry in listing.detectors:
+        if entries.setdefault(entry.name, entry) is not entry:
+            raise InputError(f'{file}: the detector "{entry.name}" is listed twice. Keep one.')
+    texts = {path: read_text(root / path) for entry in entries.values() for path in entry.files}
+    codebook = None
+    if listing.codebook:
+        codebook = strict_yaml.parse(read_text(root / listing.codebook), Codebook, listing.codebook)
+    return entries, Context(root, texts, codebook)
+
+
+def _fingerprint(panel: Panel, names: Sequence[str]) -> str:
+    return keyed_hash(json.dumps([names, panel.labels, panel.identities()]))
+
+
+def _remember(fingerprint: str, panel: Panel) -> None:
+    _panels.clear()
+    _panels[fingerprint] = panel

@@ -1,0 +1,65 @@
+"""Finished work, kept beside the output until the table is whole."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from ..errors import InputError
+from .work import Result
+
+_TABLE = "amv_scan_1"  # The format's name and version.
+
+
+class Journal:
+    def __init__(self, database: sqlite3.Connection, release: str) -> None:
+        self._database, self._release = database, release
+        with database:
+            database.execute(f"DELETE FROM {_TABLE} WHERE release != ?", [release])
+
+    def find(self, key: str) -> Result | None:
+        found = self._database.execute(f"SELECT result FROM {_TABLE} WHERE key = ?", [key])
+        return next((Result(**json.loads(text)) for (text,) in found.fetchall()), None)
+
+    def keep(self, results: Iterable[tuple[str, str]]) -> None:
+        with self._database:
+            rows = [(key, result, self._release) for key, result in results]
+            self._database.executemany(f"REPLACE INTO {_TABLE} VALUES (?, ?, ?)", rows)
+
+    def is_empty(self) -> bool:
+        return not self._database.execute(f"SELECT 1 FROM {_TABLE} LIMIT 1").fetchall()
+
+
+@contextmanager
+def journal_for(out: Path, release: str) -> Iterator[Journal]:
+    """Locked while it is open, and removed when the block ends without an error.
+
+    Another release may read traces differently, so its results are dropped.
+    """
+    path = out.with_name(f".{out.name}.scan")
+    is_needed = True
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        with closing(sqlite3.connect(path, timeout=0)) as database:
+            database.executescript(
+                "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL;"
+                "PRAGMA synchronous = NORMAL;"
+                f"CREATE TABLE IF NOT EXISTS {_TABLE} (key TEXT PRIMARY KEY, result, release);"
+            )
+            journal = Journal(database, release)
+            try:
+                yield journal
+                is_needed = False
+            finally:
+                is_needed = is_needed and not journal.is_empty()
+    except sqlite3.Error as error:
+        remedy = "Check its folder and the free space. If it is damaged, delete it."
+        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+            remedy = "Another scan is writing the same table. Wait, or choose another --out."
+        raise InputError(f"{path}: cannot hold this scan's progress ({error}). {remedy}") from error
+    except (FileExistsError, NotADirectoryError, PermissionError) as error:
+        raise InputError(f"{out}: cannot be written ({error}). Choose another --out.") from error
+    finally:
+        if not is_needed:
+            path.unlink()

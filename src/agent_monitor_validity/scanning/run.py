@@ -1,0 +1,172 @@
+"""A scan from end to end: hand out what the journal lacks, then write the table in order."""
+
+import stat
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from ..files import keyed_hash
+from ..ingest.inputs import Disk
+from ..ingest.reading import Input, Problem, find_inputs, read_input
+from ..llm.request import Request
+from ..progress import progress
+from ..views.view import view_of
+from .choice import Choice
+from .journal import Journal, journal_for
+from .table import Summary, write_predictions
+from .watching import Watched, still_true
+from .work import Done, Piece, Result, work
+from .workers import Workers, cores, in_processes, in_threads, on_cluster
+
+# A larger file is read here and shared out trace by trace, so that it too keeps every core busy.
+LARGE_FILE = 16 << 20
+_MANY_FILES = 20
+_TASK_SECONDS = 0.1
+_TASK_PIECES = 200
+_TASK_BYTES = 1 << 20
+
+
+def scan(
+    paths: Sequence[str],
+    choice: Choice,
+    out: Path,
+    release: str,
+    jobs: int = 0,
+    scheduler: str = "",
+) -> Summary:
+    inputs = _inputs(paths, out)
+    client = choice.context.client if choice.asks_a_model else None
+    pool = in_threads(client.concurrency) if client else in_processes(jobs or cores())
+    with journal_for(out, release) as journal:
+        course = _ScanRun(choice, journal)
+        with on_cluster(scheduler) if scheduler else pool as workers:
+            if len(inputs) >= _MANY_FILES:
+                done = course.traces_done(progress(inputs, "scan, files", len(inputs)), workers)
+            else:
+                done = progress(course.traces_done(inputs, workers), "scan, traces")
+            course.summary.traces = sum(1 for _ in done)
+        if course.summary.traces:
+            write_predictions(out, course.results(), course.summary, costs=bool(client))
+        else:
+            list(course.results())
+    return course.summary
+
+
+def _inputs(paths: Sequence[str], out: Path) -> list[Input]:
+    """With absolute paths, for workers that start in another folder."""
+    if out.exists() and not out.is_file():
+        raise InputError(f"--out {out}: is not a regular file. Name one, such as predictions.csv.")
+    inputs, stores = [], dict[Disk, Disk]()
+    for item in find_inputs(paths):
+        if item.file_name == out.name and item.path.resolve() == out.resolve():
+            if item.alone or next(read_input(item, []), None):
+                raise InputError(f"--out {out}: is one of the files to scan. Choose another name.")
+        elif isinstance(disk := item.store, Disk):
+            if disk not in stores:
+                stores[disk] = replace(disk, root=disk.root.absolute())
+            inputs.append(replace(item, store=stores[disk]))
+    return inputs
+
+
+def requests(paths: Sequence[str], choice: Choice) -> Iterator[Request[Any]]:
+    """What a scan would ask of models, found without a call."""
+    for item in find_inputs(paths) if choice.asks_a_model else ():
+        if item.path.is_fifo():
+            raise InputError(f"{item.path}: a cost estimate would use up a pipe. Save it first.")
+        for run in read_input(item, []):
+            view = view_of(run.trace) if run.trace else None
+            yield from choice.panel.requests(choice.names, run.id, view, run.recorded)
+
+
+class _ScanRun:
+    """`order` lists the journal's keys, and the problems met here, as the table will have them."""
+
+    def __init__(self, choice: Choice, journal: Journal) -> None:
+        self.choice, self.journal, self.summary = choice, journal, Summary()
+        self.order: list[str | Problem] = []
+        self.pieces_per_task = 1
+        # A model or a user's function may be slow, so then no file is left to a single worker.
+        self.may_be_slow = choice.asks_a_model or any(
+            identity["use"] == "function" or ":" in identity["use"]
+            for identity in choice.panel.identities().values()
+        )
+
+    def traces_done(self, inputs: Iterable[Input], workers: Workers) -> Iterator[int]:
+        """Yields once for each trace, when its result is in the journal."""
+        running: set[Future[Done]] = set()
+        for task in self._tasks(inputs):
+            if isinstance(task, int):
+                self.summary.reused += task
+                yield from range(task)
+                continue
+            running.add(workers.submit(work, self.choice, task))
+            while len(running) > 2 * workers.width():
+                yield from self._collect(running)
+        while running:
+            yield from self._collect(running)
+
+    def _collect(self, running: set[Future[Done]]) -> Iterator[int]:
+        finished = wait(running, return_when=FIRST_COMPLETED).done
+        running -= finished
+        for future in sorted(finished, key=lambda future: future.exception() is not None):
+            done = future.result()
+            self.journal.keep(done.results)
+            if not self.choice.asks_a_model:
+                fitting = int(_TASK_SECONDS * len(done.results) / max(done.seconds, 1e-6))
+                self.pieces_per_task = max(1, min(fitting, 2 * len(done.results), _TASK_PIECES))
+            yield from range(done.traces)
+
+    def _tasks(self, inputs: Iterable[Input]) -> Iterator[list[Piece] | int]:
+        """Batches of work to do, and between them the counts of traces that need none."""
+        task: list[Piece] = []
+        size = 0
+        for item in inputs:
+            for piece, weight, kept in self._pieces(item):
+                self.order.append(piece[0])
+                if kept and not kept.errors:
+                    yield len(kept.traces)
+                    continue
+                task.append(piece)
+                size += weight
+                if len(task) >= self.pieces_per_task or size >= _TASK_BYTES:
+                    yield task
+                    task, size = [], 0
+        if task:
+            yield task
+
+    def _pieces(self, item: Input) -> Iterator[tuple[Piece, int, Result | None]]:
+        """Each with its rough size, and what the journal has for it if that is still good."""
+        key, size = keyed_hash(self.choice.fingerprint, ascii(item)), _size(item)
+        if size <= LARGE_FILE and not self.may_be_slow:
+            kept = self.journal.find(key)
+            yield (key, item), size, kept if kept and still_true(kept.seen, item.store) else None
+            return
+        store, problems, is_steady = Watched(item.store), list[Problem](), True
+        for run in read_input(replace(item, store=store), problems):
+            is_steady = is_steady and all(answer for _, _, answer in store.seen)
+            key = keyed_hash(key, ascii(store.seen))
+            store.seen.clear()
+            size = sum(len(s.input) + len(s.output) for s in run.trace.steps) if run.trace else 0
+            yield (key, run), size, self.journal.find(key) if is_steady else None
+        self.order += problems
+
+    def results(self) -> Iterator[Result]:
+        for entry in self.order:
+            if isinstance(entry, Problem):
+                self.summary.problems.append(entry)
+            elif result := self.journal.find(entry):
+                self.summary.problems += [Problem(*problem) for problem in result.problems]
+                yield result
+
+
+def _size(item: Input) -> int:
+    """A pipe counts as large, since only this process can read it."""
+    try:
+        file = item.path.stat()
+    except OSError:
+        return 0
+    is_stream = not stat.S_ISREG(file.st_mode) or item.path.is_relative_to("/dev")
+    return LARGE_FILE + 1 if is_stream else file.st_size

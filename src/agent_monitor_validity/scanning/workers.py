@@ -1,0 +1,107 @@
+"""Where the work runs: in this process, on this machine's cores, or on a Dask cluster."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import (
+    BrokenExecutor,
+    CancelledError,
+    Future,
+    ProcessPoolExecutor,
+    ThreadPoolExecutor,
+)
+from contextlib import contextmanager
+from multiprocessing.connection import Connection, wait
+from typing import Any, NamedTuple
+
+from ..errors import InputError, import_extra
+
+_CONNECT_SECONDS = 10
+_KEPT = "What was finished is kept, and the same command goes on from there."
+
+
+class Workers(NamedTuple):
+    """`width` is how many tasks can run at once. On a cluster it changes as workers come and go."""
+
+    submit: Callable[..., "Future[Any]"]
+    width: Callable[[], int]
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+@contextmanager
+def in_threads(count: int) -> Iterator[Workers]:
+    """For detectors that wait on a model. Calls in hand are seen through, as they are paid for."""
+    pool = ThreadPoolExecutor(count)
+    try:
+        yield Workers(pool.submit, lambda: count)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def in_processes(count: int) -> Iterator[Workers]:
+    if count == 1:
+        yield Workers(_at_once, lambda: 0)
+        return
+    # A fork starts with every import done, and is safe while this process has one thread.
+    can_fork = sys.platform == "linux" and threading.active_count() == 1
+    context = multiprocessing.get_context("fork" if can_fork else "spawn")
+    lifeline, held = context.Pipe(duplex=False)
+    pool = ProcessPoolExecutor(count, context, _start_worker, (lifeline, held))
+    try:
+        pool.submit(int)  # Forks now, before the progress bar starts its thread.
+        yield Workers(pool.submit, lambda: count)
+        pool.shutdown()
+    except BrokenExecutor as error:
+        raise InputError(f"A worker was killed, perhaps for want of memory. {_KEPT}") from error
+    finally:
+        held.close()
+        pool.shutdown(cancel_futures=True)
+        lifeline.close()
+
+
+def _at_once(function: Callable[..., Any], *arguments: Any) -> "Future[Any]":
+    future: Future[Any] = Future()
+    future.set_result(function(*arguments))
+    return future
+
+
+def _start_worker(lifeline: Connection, held: Connection) -> None:
+    """The line closes however the command ends, and then no worker is left behind."""
+
+    def end_with_the_command() -> None:
+        wait([lifeline])
+        os._exit(1)
+
+    held.close()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=end_with_the_command, daemon=True).start()
+
+
+@contextmanager
+def on_cluster(address: str) -> Iterator[Workers]:
+    """The scheduler gives a dead worker's tasks to another."""
+    distributed = import_extra("distributed", "cluster")
+    try:
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"--scheduler {address}: cannot be reached ({error}). Give the address that `dask "
+            "scheduler` printed."
+        ) from error
+    with client:
+        if not client.nthreads():
+            print(f"{address} has no worker yet; waiting for one", file=sys.stderr)
+        submit = client.get_executor(pure=False).submit
+        try:
+            yield Workers(submit, lambda: max(1, sum(client.nthreads().values())))
+        except distributed.KilledWorker as error:
+            raise InputError(f"{address}: one task killed several workers. {_KEPT}") from error
+        except (OSError, CancelledError, ImportError) as error:
+            raise InputError(f"{address}: the cluster failed ({error!r}). {_KEPT}") from error

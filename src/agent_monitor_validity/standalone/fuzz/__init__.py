@@ -1,1 +1,0 @@
-"""`amv lab mine`, `cases`, `fuzz`, `confirm` and `report`: the parts of fuzzing, wired."""

@@ -1,0 +1,1 @@
+"""Run the detectors, and score them."""

@@ -1,0 +1,188 @@
+"""The detect stage: each board's detectors on its sampled traces, after the labels are locked."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from ...detectors.runner import Panel
+from ...errors import InputError, list_briefly
+from ...files import keyed_hash
+from ...llm.client import Client, CostEstimate
+from ...llm.request import Request
+from ...parallel import side_by_side
+from ...prereg.plan import MANIFEST, Plan
+from ...progress import progress
+from ...records import Judgement, judgement_file, judgement_lines, load_judgements
+from ...sampling.selection import matches
+from ...tables.write import csv_text
+from ...views.view import View
+from ..corpus.build_pool import RECORDED, TRACES
+from ..corpus.read_pool import pool_views
+from ..design.pilot import open_traces
+from ..design.sample import read_sample
+from ..folder import LOCAL, PRIVATE, Study
+from ..registration import AMENDMENTS, panel_of, reported_plans
+from ..stage_records import FREEZE, StageRecord, commit, is_done, output, record_path, require
+from .cross_validation import fitted_judgements
+from .judge_replies import PUBLISHED, open_client, published_text
+
+TRIAL = f"{PRIVATE}/trial/predictions.csv"
+
+
+@dataclass(frozen=True)
+class DetectorWork:
+    """Which detectors are `wanted` on each trace and view, and all that they need."""
+
+    plan: Plan
+    panel: Panel
+    wanted: Mapping[tuple[str, str], Iterable[str]]
+    views: Mapping[tuple[str, str], View]
+    recorded: Mapping[str, Sequence[Judgement]]
+
+    def requests(self) -> Iterator[Request[Any]]:
+        for key, names in self.wanted.items() if self.panel.remote else ():
+            yield from self.panel.requests(names, *self._case(key))
+
+    def judgements(self, client: Client) -> Iterator[Judgement]:
+        def run(key: tuple[str, str]) -> list[Judgement]:
+            return list(self.panel.run(self.wanted[key], *self._case(key), key[1]))
+
+        asked = self.plan.asked_labels
+        batches = client.map(run, self.wanted) if self.panel.remote else map(run, self.wanted)
+        for batch in progress(batches, "detect", len(self.wanted)):
+            yield from (judgement for judgement in batch if judgement.label in asked)
+
+    def _case(self, key: tuple[str, str]) -> tuple[str, View | None, Sequence[Judgement]]:
+        return key[0], self.views.get(key), self.recorded.get(key[0], ())
+
+
+def detect(study: Study, replay: bool = False) -> StageRecord:
+    """Spends no money. With `replay`, it makes no call at all."""
+    client = open_client(study, replay=replay)
+    return complete(study, registered_work(study, client), client)
+
+
+def registered_work(study: Study, client: Client) -> dict[str, DetectorWork]:
+    plans = reported_plans(study, "detect")
+    require(study, "sample", "detect")
+    require(study, "lock", "detect")
+    sample, recorded, works = read_sample(study), _recorded(study), {}
+    for version, plan in plans.items():
+        panel = panel_of(study, plan, client)
+        _require_recorded(panel, recorded)
+        wanted: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+        for board in plan.manifest.boards:
+            fixed = _unfitted(panel, board.detectors)
+            for trace_id in sample["trace_id"][matches(sample, board.where)]:
+                wanted[trace_id, board.view] |= fixed
+        works[version] = DetectorWork(
+            plan, panel, wanted, pool_views(study, wanted, "detect"), recorded
+        )
+    return works
+
+
+def trial_work(study: Study, client: Client, size: int) -> DetectorWork:
+    """The manifest's detectors as they now stand, on traces that the study will never score."""
+    recorded = _recorded(study)
+    sampled = set(read_sample(study)["trace_id"]) if is_done(study, "sample") else set()
+    ids = sorted(set(open_traces(study)) - sampled, key=keyed_hash)[:size]
+    if not ids:
+        raise InputError(
+            f"{MANIFEST}: no task is open to detectors before the lock. Set some aside under "
+            '"development", or evaluate a pilot with `amv gate`.'
+        )
+    panel = panel_of(study, study.plan, client)
+    boards = [board for board in study.plan.manifest.boards if board.view == "post"]
+    names = _unfitted(panel, (name for board in boards for name in board.detectors))
+    wanted = {(trace_id, "post"): names for trace_id in ids}
+    return DetectorWork(study.plan, panel, wanted, pool_views(study, wanted, "detect"), recorded)
+
+
+def write_trial(study: Study, judgements: Iterable[Judgement]) -> None:
+    header = ("trace_id", "label", "detector", "value", "status", "evidence", "cost", "note")
+    rows = [
+        (
+            j.trace_id,
+            j.label,
+            j.author,
+            j.value,
+            j.status,
+            list_briefly(j.evidence, 50),
+            j.cost,
+            j.note,
+        )
+        for j in judgements
+        if j.on_whole_trace
+    ]
+    study.write(TRIAL, csv_text([header, *rows]))
+
+
+def estimate(works: Iterable[DetectorWork], client: Client) -> CostEstimate:
+    return client.estimate(request for work in works for request in work.requests())
+
+
+def complete(study: Study, works: Mapping[str, DetectorWork], client: Client) -> StageRecord:
+    outputs: dict[str, bytes | str] = {}
+    facts: dict[str, Any] = {"statuses": {}}
+    for version, work in works.items():
+        path = judgements_path(work.plan, version)
+        outputs[path], facts["statuses"][version] = _carry_out(study, work, client)
+    if replies := published_text(client):
+        outputs[PUBLISHED] = replies
+        facts["served_by"] = sorted({reply.served_by for reply in client.used.values()} - {""})
+    inputs = [FREEZE, AMENDMENTS, record_path("lock"), TRACES, RECORDED]
+    return commit(study, "detect", inputs, outputs, facts)
+
+
+def statuses(judgements: Iterable[Judgement]) -> dict[str, Counter[str]]:
+    """Of each detector's verdicts on whole traces."""
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for judgement in judgements:
+        if judgement.on_whole_trace:
+            counts[judgement.author][judgement.status] += 1
+    return counts
+
+
+def judgements_path(plan: Plan, version: str) -> str:
+    """A reanalysis replays other people's judges, whose answers are not ours to commit."""
+    folder = LOCAL if plan.manifest.kind == "reanalysis" else "analysis"
+    return f"{folder}/detect/judgements{'' if version == 'registered' else '-' + version}.jsonl"
+
+
+def _carry_out(
+    study: Study, work: DetectorWork, client: Client
+) -> tuple[bytes, dict[str, Counter[str]]]:
+    def stored(stream: Iterable[Judgement]) -> tuple[list[str], dict[str, Counter[str]]]:
+        judgements = list(stream)
+        return judgement_lines(judgements), statuses(judgements)
+
+    streams = (work.judgements(client), fitted_judgements(study, work.plan, work.panel, work.views))
+    pieces = [partial(stored, stream) for stream in streams]
+    # The client's record of the replies that it used would not come back from another process.
+    forks = not work.panel.remote and any(d.learns for d in work.panel.detectors.values())
+    fixed, fitted = side_by_side(pieces) if forks else [piece() for piece in pieces]
+    return judgement_file(fixed[0] + fitted[0]), fixed[1] | fitted[1]
+
+
+def _unfitted(panel: Panel, names: Iterable[str]) -> dict[str, None]:
+    return dict.fromkeys(name for name in names if not panel.detectors[name].learns)
+
+
+def _recorded(study: Study) -> dict[str, list[Judgement]]:
+    recorded: dict[str, list[Judgement]] = defaultdict(list)
+    data = output(study, require(study, "pool", "detect"), RECORDED)
+    for judgement in load_judgements(data, RECORDED):
+        recorded[judgement.trace_id].append(judgement)
+    return recorded
+
+
+def _require_recorded(panel: Panel, recorded: Mapping[str, Sequence[Judgement]]) -> None:
+    authors = {judgement.author for said in recorded.values() for judgement in said}
+    for name, identity in panel.identities().items():
+        if identity["use"] == "recorded" and identity["parameters"]["author"] not in authors:
+            raise InputError(
+                f'{MANIFEST}, detector "{name}": no source holds its recorded outputs. They hold '
+                f"those of {list_briefly(sorted(authors), 30) or 'nobody'}. Correct the name."
+            )

@@ -1,0 +1,114 @@
+"""The confirmatory and exploratory stages."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from ...boards.board_data import BoardData
+from ...boards.hypotheses import family_cautions, holm_family
+from ...boards.results import Results, merged
+from ...boards.scorer import BoardScorer
+from ...parallel import side_by_side
+from ...prereg.plan import Plan
+from ...records import load_judgements
+from ...report.html import report_html
+from ..design.sample import read_sample
+from ..folder import Study
+from ..labelling.lock import chosen_labels, locked_labels
+from ..registration import reported_plans
+from ..scoring_inputs import study_boards
+from ..stage_records import commit, load_record, output, record_path, require
+from .detect import judgements_path
+from .report_context import add_study_context
+
+
+@dataclass(frozen=True)
+class ScoringInputs:
+    """A plan with its sheets, and the labels that carry each confirmatory board's claims."""
+
+    plan: Plan
+    boards: list[BoardData]
+    claimed: Mapping[str, Sequence[str]]
+
+    def confirmatory_labels(self, data: BoardData) -> tuple[str, ...]:
+        rule = data.board.confirmatory
+        return (*self.claimed[data.board.name], *rule.intervals_only) if rule else ()
+
+    def scored(self, data: BoardData, labels: Sequence[str]) -> BoardScorer:
+        board = data.board.model_copy(update={"labels": tuple(dict.fromkeys(labels))})
+        return BoardScorer(replace(data, board=board), self.plan.manifest.intervals)
+
+
+def results_path(stage: str) -> str:
+    return f"analysis/{stage}/results.json"
+
+
+def report_path(stage: str) -> str:
+    return f"analysis/{stage}/report.html"
+
+
+def confirmatory(study: Study) -> Results:
+    """After an amendment that follows the lock, both analyses are reported."""
+    registered, *amended = (
+        add_study_context(study, "confirmatory", evidence.plan, _confirm(evidence))
+        for evidence in _evidence(study, "confirmatory")
+    )
+    if amended:
+        registered.amended = amended[0]
+        registered.amended.stage = "confirmatory, as amended after unblinding"
+    return _commit(study, registered, ["detect"])
+
+
+def exploratory(study: Study) -> Results:
+    *_, evidence = _evidence(study, "exploratory")
+    require(study, "confirmatory", "exploratory")
+    parts = side_by_side([partial(_explore, evidence, data) for data in evidence.boards])
+    results = add_study_context(study, "exploratory", evidence.plan, merged(parts))
+    return _commit(study, results, ["detect", "confirmatory"])
+
+
+def _explore(evidence: ScoringInputs, data: BoardData) -> Results:
+    whole = evidence.scored(data, data.board.labels)
+    confirmed = evidence.confirmatory_labels(data)
+    part = Results()
+    if rest := [label for label in data.board.labels if label not in confirmed]:
+        part = (evidence.scored(data, rest) if confirmed else whole).results()
+    part.boards = [whole.summary()]
+    return merged([part, whole.breakdown()]) if data.board.breakdown else part
+
+
+def _evidence(study: Study, stage: str) -> Iterator[ScoringInputs]:
+    plans, explores = reported_plans(study, stage), stage == "exploratory"
+    detected = require(study, "detect", stage)
+    require(study, "sample", stage)
+    sample, labels = read_sample(study), locked_labels(study, stage)
+    for version, plan in plans.items():
+        path = judgements_path(plan, version)
+        predictions = load_judgements(output(study, detected, path), path)
+        if version == "registered":
+            claimed = load_record(study, "lock").facts["confirmatory"]
+        else:
+            claimed = chosen_labels(plan, sample, labels)
+        boards = study_boards(
+            plan, sample, labels, predictions, lambda b: b.confirmatory or explores
+        )
+        yield ScoringInputs(plan, list(boards), claimed)
+
+
+def _confirm(evidence: ScoringInputs) -> Results:
+    claiming = [data for data in evidence.boards if evidence.confirmatory_labels(data)]
+    boards = {s.board.name: evidence.scored(s, evidence.confirmatory_labels(s)) for s in claiming}
+    results = merged(scorer.results() for scorer in boards.values())
+    for summary, data in zip(results.boards, claiming, strict=True):
+        # Reliability is pooled over the whole codebook, as at the gate.
+        summary.pooled_alpha = evidence.scored(data, data.board.labels).pooled_alpha
+    results.hypotheses = holm_family(evidence.plan.manifest.hypotheses, boards, evidence.claimed)
+    results.warnings += family_cautions(results.hypotheses, boards)
+    return results
+
+
+def _commit(study: Study, results: Results, builds_on: Sequence[str]) -> Results:
+    stage = results.stage
+    outputs = {results_path(stage): results.to_json(), report_path(stage): report_html(results)}
+    commit(study, stage, [record_path(name) for name in ("lock", *builds_on)], outputs)
+    return results

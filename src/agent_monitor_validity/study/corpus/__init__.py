@@ -1,0 +1,1 @@
+"""Fetch the pinned sources, and build and scrub the pool."""

@@ -1,0 +1,177 @@
+"""The pool stage: candidates become scrubbed traces, published labels and a committed index."""
+
+import io
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
+from typing import Any
+
+import pandas as pd
+
+from ...errors import InputError, list_briefly
+from ...files import content_digest, sha256
+from ...ingest.scrub import RULES, Scrubber
+from ...parallel import side_by_side
+from ...prereg.plan import MANIFEST
+from ...prereg.sources import Source
+from ...progress import progress
+from ...records import Provenance, Run, dump_trace, judgement_file, judgement_lines
+from ...tables.write import Cell, csv_text
+from ..folder import LOCAL, Study
+from ..registration import require_registered
+from ..stage_records import StageRecord, commit, is_done, require
+from .candidates import Candidate, families, gather
+
+INDEX = "corpus/index.csv"
+EXCLUSIONS = "corpus/exclusions.csv"
+SCRUB_LOG = "corpus/scrub-log.csv"
+TRACES = f"{LOCAL}/pool/traces.jsonl"
+REFERENCES = f"{LOCAL}/pool/references.jsonl"
+RECORDED = f"{LOCAL}/pool/recorded.jsonl"
+INDEX_NUMBERS = {"length": "int64", "words": "int64"}
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Built in memory, so that it can be checked against the freeze before a byte is written."""
+
+    outputs: dict[str, bytes]
+    facts: dict[str, Any]
+
+    def commit(self, study: Study) -> StageRecord:
+        pins = [source.pins for source in study.plan.manifest.sources]
+        return commit(study, "pool", [f"{MANIFEST}#sources", *pins], self.outputs, self.facts)
+
+
+@dataclass
+class _Entry:
+    """One candidate as the pool's files hold it. Plain text passes cheaply between processes."""
+
+    id: str
+    excluded: tuple[str, str] | None
+    row: dict[str, Any] = field(default_factory=dict)
+    trace: str = ""
+    references: list[str] = field(default_factory=list)
+    recorded: list[str] = field(default_factory=list)
+    log: list[tuple[Cell, ...]] = field(default_factory=list)
+
+
+def pool(study: Study) -> StageRecord:
+    latest = require_registered(study, "pool")[-1] if is_done(study, "freeze") else None
+    require(study, "fetch", "pool")
+    built = build_pool(study)
+    if latest and content_digest(built.outputs[INDEX]) != latest.files[INDEX]:
+        raise InputError(
+            f"{INDEX}: this release reads the sources differently from the one that froze them. "
+            "Use the study's own release, or freeze a reanalysis afresh."
+        )
+    return built.commit(study)
+
+
+def build_pool(study: Study) -> Pool:
+    _require_known_rules(study)
+    parts = side_by_side([partial(_entries, study, family) for family in families(study)])
+    entries = sorted(chain.from_iterable(parts), key=lambda entry: entry.id)
+    rows = [entry.row for entry in entries if not entry.excluded]
+    excluded = [(entry.id, *entry.excluded) for entry in entries if entry.excluded]
+    outputs = {
+        INDEX: pd.DataFrame(rows).to_csv(index=False, lineterminator="\n").encode(),
+        EXCLUSIONS: csv_text([("trace_id", "rule", "reason"), *excluded]).encode(),
+        TRACES: "".join(entry.trace for entry in entries).encode(),
+        REFERENCES: judgement_file(line for entry in entries for line in entry.references),
+        RECORDED: judgement_file(line for entry in entries for line in entry.recorded),
+    }
+    facts = {
+        "traces": dict(Counter(row["source"] for row in rows)),
+        "excluded": dict(Counter(rule for _, rule, _ in excluded)),
+    }
+    if is_scrubbed(study):
+        header = ("trace_id", "place", "rule", "replacement", "times")
+        outputs[SCRUB_LOG] = csv_text([header, *(row for e in entries for row in e.log)]).encode()
+    return Pool(outputs, facts)
+
+
+def _entries(study: Study, sources: Sequence[Source]) -> list[_Entry]:
+    candidates = gather(study, sources)
+    shown = progress(
+        candidates, f"pool {list_briefly((s.name for s in sources), 2)}", len(candidates)
+    )
+    return [_entry(study, candidate) for candidate in shown]
+
+
+def _entry(study: Study, candidate: Candidate) -> _Entry:
+    entry, run = _Entry(candidate.id, candidate.excluded), candidate.run
+    if entry.excluded:
+        return entry
+    if scrubs(study, candidate.source):
+        scrubber = Scrubber(candidate.source.scrub)
+        run = _scrubbed(run, scrubber)
+        entry.log = [(entry.id, *found) for found in scrubber.log]
+    if run.trace:
+        entry.trace = dump_trace(run.trace.model_copy(update={"id": entry.id}), run.provenance)
+    entry.row = _index_row(candidate, run.provenance, entry.trace)
+    entry.references, entry.recorded = (
+        judgement_lines(judgement.model_copy(update={"trace_id": entry.id}) for judgement in said)
+        for said in (run.judgements, run.recorded)
+    )
+    return entry
+
+
+def scrubs(study: Study, source: Source) -> bool:
+    """A reanalysis shows its text to nobody, so it scrubs only the sources that ask for it."""
+    return study.plan.manifest.kind != "reanalysis" or source.scrub is not None
+
+
+def is_scrubbed(study: Study) -> bool:
+    return any(scrubs(study, source) for source in study.plan.manifest.sources)
+
+
+def _require_known_rules(study: Study) -> None:
+    for source in study.plan.manifest.sources:
+        if source.scrub and (unknown := [rule for rule in source.scrub.skip if rule not in RULES]):
+            raise InputError(
+                f'{MANIFEST}, source "{source.name}", scrub: there is no rule '
+                f"{list_briefly(unknown)}. Choose from {', '.join(sorted(RULES))}."
+            )
+
+
+def _scrubbed(run: Run, scrubber: Scrubber) -> Run:
+    trace = run.trace and scrubber.trace(run.trace)
+    texts = {"path": run.provenance.path, "details": run.provenance.details}
+    return run.model_copy(
+        update={
+            "trace": trace,
+            "provenance": run.provenance.model_copy(update=scrubber.value(texts, "provenance")),
+            "judgements": tuple(map(scrubber.judgement, run.judgements)),
+            "recorded": tuple(map(scrubber.judgement, run.recorded)),
+        }
+    )
+
+
+def _index_row(candidate: Candidate, provenance: Provenance, line: str) -> dict[str, Any]:
+    """No outcome, fault or label: the index is committed, and raters can read it."""
+    trace = candidate.run.trace
+    return {
+        "trace_id": candidate.id,
+        "source": candidate.source.name,
+        "subset": "" if candidate.source.merge_subsets else provenance.subset,
+        "task": candidate.task,
+        "model": provenance.model,
+        "origin": provenance.origin,
+        "format": trace.format if trace else "",
+        "path": provenance.path,
+        "length": candidate.run.length,
+        "words": candidate.words,
+        "digest": sha256(line.encode())[:16] if line else "",
+    }
+
+
+def read_table(data: bytes, numbers: dict[str, str]) -> pd.DataFrame:
+    """One of the study's own CSV files. Every column is text, except `numbers`."""
+    return pd.read_csv(io.BytesIO(data), dtype=str, na_filter=False).astype(numbers)
+
+
+def read_index(study: Study) -> pd.DataFrame:
+    return read_table(study.read(INDEX), INDEX_NUMBERS)

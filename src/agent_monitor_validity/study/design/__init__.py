@@ -1,0 +1,1 @@
+"""Draw the pilots, freeze the plan, and draw the sample."""

@@ -1,0 +1,160 @@
+"""The stages that settle what a study is: pool, freeze and amend."""
+
+from datetime import datetime
+from typing import Any
+
+import pandas as pd
+
+from ...detectors.learned.entries import check_learners
+from ...errors import InputError
+from ...files import content_digest
+from ...prereg.manifest import Manifest
+from ...prereg.plan import MANIFEST
+from ...sampling.draw import draw
+from ..corpus.build_pool import INDEX, INDEX_NUMBERS, Pool, build_pool, read_index, read_table
+from ..corpus.scrub_log import is_signed, require_signed
+from ..folder import Study
+from ..registration import (
+    Registered,
+    amendment_path,
+    chain,
+    departures,
+    may_redo,
+    panel_of,
+    require_registered,
+)
+from ..stage_records import (
+    FREEZE,
+    ORDER,
+    changed,
+    decisions,
+    is_done,
+    load_record,
+    require,
+    require_done,
+)
+from .pilot import require_settled_gate, tasks_set_aside
+
+_REVEALING = ("sample", "labelling-study", *ORDER[ORDER.index("lock") :])
+_TRIAL_DRAWS = 3
+
+
+def freeze(study: Study, now: datetime) -> Registered:
+    rebuilt = None
+    if not is_done(study, "freeze"):
+        require(study, "pool", "freeze")
+    elif may_redo(study):
+        rebuilt = build_pool(study)
+    else:
+        return require_registered(study, "freeze")[0]
+    evidence = require_settled_gate(study)
+    if study.plan.manifest.kind == "prospective":
+        evidence += require_signed(study, "freeze")
+    content = _snapshot(study, rebuilt, evidence)
+    _require_future_beacon(study, now)
+    if rebuilt:
+        rebuilt.commit(study)
+    for link in reversed(chain(study)[1:] if rebuilt else []):
+        (study.root / link.path).unlink()
+    study.write_sealed(FREEZE, "amv.freeze", content)
+    return chain(study)[0]
+
+
+def amend(study: Study, reason: str, now: datetime) -> Registered:
+    require_done(study, "freeze", "amend")
+    links = chain(study)
+    if not reason.strip():
+        raise InputError("--reason is empty. Say why the plan changed.")
+    if not list(departures(study, links[-1])):
+        if links[-1].document.get("reason") == reason:
+            return links[-1]
+        raise InputError(f"{MANIFEST}: nothing has changed since {links[-1].path}. Edit it first.")
+    before, after = links[-1].plan.manifest, study.plan.manifest
+    if before.kind != after.kind:
+        raise InputError(f'{MANIFEST}: "kind" cannot change after the freeze. Restore it.')
+    if before.pilot != after.pilot or bool(before.roster) != bool(after.roster):
+        raise InputError(f'{MANIFEST}: "pilot" cannot change, nor "roster" come or go. Undo it.')
+    if before.descope != after.descope and decisions(study, "descope"):
+        raise InputError(f'{MANIFEST}: "descope" has been applied, and stands. Restore it.')
+    if after.roster:
+        _require_new_edition(study, links)
+    if before.sampling.beacon != after.sampling.beacon:
+        _require_future_beacon(study, now)
+    rebuilt = build_pool(study) if list(changed(study, load_record(study, "pool").inputs)) else None
+    evidence = [path for path in links[0].files if path.startswith("analysis/")]
+    # A rebuilt pool has a new scrub log, which `packets` will want signed.
+    if after.kind == "prospective" and not rebuilt and is_signed(study):
+        evidence += require_signed(study, "amend")
+    content = _snapshot(study, rebuilt, evidence)
+    same_design = (before.sampling, before.development) == (after.sampling, after.development)
+    if not same_design or content["files"][INDEX] != links[-1].files[INDEX]:
+        _require_draw_unknown(study, links[-1], now)
+    if rebuilt:
+        rebuilt.commit(study)
+    content |= {
+        "previous": links[-1].digest,
+        "reason": reason,
+        "changed": sorted(p for p, d in content["files"].items() if links[-1].files.get(p) != d),
+        "revealed": [stage for stage in _REVEALING if is_done(study, stage)],
+    }
+    study.write_sealed(amendment_path(len(links)), "amv.amendment", content)
+    return chain(study)[-1]
+
+
+def _snapshot(study: Study, rebuilt: Pool | None, evidence: list[str]) -> dict[str, Any]:
+    plan = study.plan
+    index = read_table(rebuilt.outputs[INDEX], INDEX_NUMBERS) if rebuilt else read_index(study)
+    set_aside = sorted(tasks_set_aside(study, index))
+    _require_drawable(index[~index["task"].isin(set_aside)], plan.manifest)
+    pins = [source.pins for source in plan.manifest.sources]
+    files = study.digests([*plan.texts, *pins, INDEX, *evidence])
+    if rebuilt:
+        files[INDEX] = content_digest(rebuilt.outputs[INDEX])
+    panel = panel_of(study, plan)
+    check_learners(plan, panel)
+    content = {"files": files, "texts": dict(plan.texts), "detectors": panel.identities()}
+    protocol = {"set_aside": set_aside, "collapsed": bool(decisions(study, "collapse"))}
+    return content | {name: value for name, value in protocol.items() if value}
+
+
+def _require_drawable(index: pd.DataFrame, manifest: Manifest) -> None:
+    """A design that cannot be drawn is refused now, while it can still be changed."""
+    for trial in range(_TRIAL_DRAWS if manifest.sampling.size else 1):
+        for descope in dict.fromkeys((None, manifest.descope)):
+            draw(index, manifest.sampling, f"trial {trial}", descope)
+
+
+def _require_new_edition(study: Study, links: list[Registered]) -> None:
+    """Each label records its edition, so one name must never stand for two codebooks."""
+    codebook = study.plan.codebook
+    for link in links:
+        if link.plan.codebook.edition == codebook.edition and link.plan.codebook != codebook:
+            raise InputError(
+                f'{study.plan.manifest.codebook}: differs from the edition "{codebook.edition}" '
+                f"that {link.path} registered. Give it a new edition."
+            )
+
+
+def _require_future_beacon(study: Study, now: datetime) -> None:
+    manifest = study.plan.manifest
+    beacon = manifest.sampling.beacon
+    if manifest.kind == "prospective" and beacon and beacon.is_public(now):
+        raise InputError(
+            f"{MANIFEST}, sampling.beacon: round {beacon.round} is already public, so the draw "
+            "could be shopped for. Name a time after the registration will be posted."
+        )
+
+
+def _require_draw_unknown(study: Study, latest: Registered, now: datetime) -> None:
+    """Once the seed exists, a new design or pool would be a way to shop for a sample."""
+    manifest = latest.plan.manifest
+    beacon = manifest.sampling.beacon
+    seed_exists = manifest.kind == "prospective" and beacon and beacon.is_public(now)
+    if seed_exists:
+        seed_exists = beacon == study.plan.manifest.sampling.beacon
+    if is_done(study, "sample") or seed_exists:
+        remedy = "Restore them" if is_done(study, "sample") else "Name a later beacon round too"
+        raise InputError(
+            f"{MANIFEST}: the pool and the sampling design cannot change once the draw is known. "
+            f"{remedy}."
+        )

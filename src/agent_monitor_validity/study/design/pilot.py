@@ -1,0 +1,139 @@
+"""Pilots: each attempt is drawn from fresh tasks, and stays on record whatever its result."""
+
+import pandas as pd
+
+from ...errors import InputError
+from ...files import keyed_hash
+from ...prereg.codebook import Codebook
+from ...prereg.plan import MANIFEST
+from ...sampling.pilot import development_tasks, draw_pilot
+from ..corpus.build_pool import INDEX, INDEX_NUMBERS, read_index, read_table
+from ..folder import Study, digest_of
+from ..registration import chain
+from ..stage_records import (
+    PILOT_STEPS,
+    StageRecord,
+    commit,
+    decisions,
+    is_done,
+    pilot_step,
+    record_path,
+    require,
+    series,
+)
+
+
+def pilot(study: Study) -> StageRecord:
+    """The attempt that is due, or the one that is under way."""
+    manifest, attempts, step = study.plan.manifest, series(study, "pilot"), pilot_step(study)
+    require_same_gate(study)
+    if step == "label":
+        return require(study, attempts[-1].stage, "sample")
+    if step == "collapse":
+        raise InputError(
+            f"{record_path(f'gate-{len(attempts)}')}: was the last attempt. {PILOT_STEPS[step]}."
+        )
+    if step is None:
+        raise InputError(
+            f"{record_path(f'gate-{len(attempts)}')}: has settled the gate, so no pilot is due. "
+            "`amv freeze` is, and then `amv sample` draws the study sample."
+        )
+    require_revision(study)
+    require(study, "pool", "sample")
+    assert manifest.pilot
+    index, number = read_index(study), len(attempts) + 1
+    seed = keyed_hash(study.digest(INDEX), number)
+    fresh = index[~index["task"].isin(tasks_set_aside(study, index))]
+    drawn = draw_pilot(fresh, manifest.sampling, manifest.pilot.size, seed)
+    # The pool may change before the freeze, so its digest is a fact and not an input.
+    facts = {
+        "attempt": number,
+        "traces": len(drawn),
+        "pool": study.digest(INDEX),
+        "seed": seed,
+        "gate": manifest.pilot.gate.model_dump(),
+    }
+    inputs = [record_path(f"gate-{number - 1}")] if attempts else []
+    table = drawn.to_csv(index=False, lineterminator="\n")
+    return commit(study, f"pilot-{number}", inputs, {_table_path(f"pilot-{number}"): table}, facts)
+
+
+def read_pilot(study: Study, name: str) -> pd.DataFrame:
+    """The attempt's rows of the index, as they were when it was drawn."""
+    return read_table(study.read(_table_path(name)), INDEX_NUMBERS)
+
+
+def tasks_set_aside(study: Study, index: pd.DataFrame) -> set[str]:
+    """Every pilot and development task."""
+    tasks = development_tasks(index, study.plan.manifest.development)
+    if is_done(study, "freeze") and study.plan.manifest.kind != "reanalysis":
+        tasks.update(chain(study)[-1].set_aside)
+    return tasks.union(*(_tasks(study, index, record) for record in series(study, "pilot")))
+
+
+def open_traces(study: Study) -> list[str]:
+    """The traces on which detectors may run before the lock.
+
+    A pilot's tasks open once its gate has been evaluated, so that its raters stay blind.
+    """
+    index = read_index(study)
+    tasks = tasks_set_aside(study, index)
+    if pilot_step(study) == "label":
+        tasks -= _tasks(study, index, series(study, "pilot")[-1])
+    return list(index["trace_id"][index["task"].isin(tasks)])
+
+
+def codebook_digest(codebook: Codebook) -> str:
+    """Of what the codebook says, whatever its edition, layout or comments."""
+    return digest_of(codebook.stored() | {"edition": ""})
+
+
+def require_same_gate(study: Study) -> None:
+    attempts, section = series(study, "pilot"), study.plan.manifest.pilot
+    if attempts and attempts[0].facts["gate"] != (section and section.gate.model_dump()):
+        rule = ", ".join(f"{key}: {value}" for key, value in attempts[0].facts["gate"].items())
+        raise InputError(
+            f"{MANIFEST}, pilot: the gate cannot change once a pilot is drawn. Restore it to "
+            f"{{{rule}}}."
+        )
+
+
+def require_revision(study: Study) -> None:
+    path, codebook = study.plan.manifest.codebook, study.plan.codebook
+    for gate in series(study, "gate"):
+        if codebook_digest(codebook) == gate.facts["codebook"]:
+            raise InputError(
+                f"{path}: is the codebook that failed {gate.stage}. Save a revised edition, and "
+                f'name it under "codebook" in {MANIFEST}.'
+            )
+        if codebook.edition == gate.facts["edition"]:
+            raise InputError(f'{path}: the edition "{codebook.edition}" was piloted. Rename it.')
+
+
+def require_settled_gate(study: Study) -> list[str]:
+    """The records of the pilots, for the freeze to hold."""
+    require_same_gate(study)
+    gates = series(study, "gate")
+    if step := pilot_step(study):
+        raise InputError(
+            f"{MANIFEST}, pilot: its gate is not settled, so `amv freeze` is out of order. "
+            f"{PILOT_STEPS[step]}."
+        )
+    if gates and codebook_digest(study.plan.codebook) != gates[-1].facts["codebook"]:
+        raise InputError(
+            f"{study.plan.manifest.codebook}: is not the edition that {gates[-1].stage} evaluated "
+            f'("{gates[-1].facts["edition"]}"). Restore that, and after the freeze register your '
+            "change with `amv amend`."
+        )
+    records = (*series(study, "pilot"), *gates, *decisions(study, "collapse"))
+    return [record_path(record.stage) for record in records]
+
+
+def _tasks(study: Study, index: pd.DataFrame, attempt: StageRecord) -> set[str]:
+    """A rebuilt pool may file a piloted trace under another task. Both count."""
+    drawn = read_pilot(study, attempt.stage)
+    return {*drawn["task"], *index["task"][index["trace_id"].isin(drawn["trace_id"])]}
+
+
+def _table_path(name: str) -> str:
+    return f"analysis/{name}/sample.csv"

@@ -1,0 +1,101 @@
+"""The sample stage: the draw, from a seed that did not exist at the freeze."""
+
+import re
+from datetime import datetime
+
+import pandas as pd
+
+from ...errors import InputError
+from ...files import keyed_hash
+from ...prereg.plan import MANIFEST
+from ...prereg.protocol import Descope
+from ...prereg.sampling import Beacon
+from ...sampling.draw import draw
+from ..corpus.build_pool import INDEX, read_index, read_table
+from ..folder import Study
+from ..registration import chain, may_redo, require_registered
+from ..stage_records import FREEZE, StageRecord, changed, commit, decisions, is_done, require
+from .pilot import pilot
+
+BEACON = "prereg/beacon.json"
+SAMPLE = "analysis/sample/sample.csv"
+
+
+def sample(study: Study, beacon_value: str | None, now: datetime) -> StageRecord:
+    """A pilot before the freeze, and the study sample after it."""
+    if study.plan.manifest.pilot and not is_done(study, "freeze"):
+        if beacon_value:
+            raise InputError(f"{MANIFEST}, pilot: a pilot needs no beacon. Leave out --beacon.")
+        return pilot(study)
+    require_registered(study, "sample")
+    require(study, "pool", "sample")
+    beacon = study.plan.manifest.sampling.beacon
+    if beacon:
+        _store_beacon(study, beacon, beacon_value, now)
+    elif beacon_value:
+        raise InputError(f"{MANIFEST}, sampling: a census has no seed. Leave out --beacon.")
+    drawn = drawn_sample(study)
+    facts = {
+        "seed": seed(study),
+        **sample_facts(drawn),
+    }
+    inputs = [FREEZE, INDEX, f"{MANIFEST}#sampling", *([BEACON] if beacon else [])]
+    return commit(study, "sample", inputs, {SAMPLE: sample_text(drawn)}, facts)
+
+
+def seed(study: Study) -> str:
+    if study.plan.manifest.sampling.beacon is None:
+        return ""
+    return keyed_hash(chain(study)[0].digest, study.read_sealed(BEACON, "amv.beacon")["value"])
+
+
+def drawn_sample(study: Study, descope: Descope | None = None) -> pd.DataFrame:
+    index = read_index(study)
+    eligible = index[~index["task"].isin(chain(study)[-1].set_aside)]
+    return draw(eligible, study.plan.manifest.sampling, seed(study), descope)
+
+
+def sample_facts(drawn: pd.DataFrame) -> dict[str, int]:
+    core = int((drawn["core_probability"] > 0).sum())
+    return {"traces": len(drawn), "core": core, "strata": drawn["stratum"].nunique()}
+
+
+def sample_path(study: Study) -> str:
+    """After a descope, the shorter sample that the decision holds."""
+    for decision in decisions(study, "descope"):
+        for name, how in changed(study, decision.outputs):
+            raise InputError(f"{name}: {how} since `amv decide` wrote it. Restore it from git.")
+        return next(iter(decision.outputs))
+    return SAMPLE
+
+
+def sample_text(drawn: pd.DataFrame) -> str:
+    return drawn.to_csv(index=False, lineterminator="\n", float_format="%.12g")
+
+
+def read_sample(study: Study) -> pd.DataFrame:
+    """The sample, with each trace's row of the index."""
+    numbers = {"rank": "int64", "probability": "float64", "core_probability": "float64"}
+    drawn = read_table(study.read(sample_path(study)), numbers)
+    return drawn.merge(read_index(study).drop(columns="task"))
+
+
+def _store_beacon(study: Study, beacon: Beacon, value: str | None, now: datetime) -> None:
+    stored = study.read_sealed(BEACON, "amv.beacon") if study.has(BEACON) else None
+    value = value.strip().lower() if value else None
+    if stored and stored["round"] == beacon.round:
+        if value in (None, stored["value"]):
+            return
+        if not may_redo(study):
+            raise InputError(f"{BEACON}: holds another value, which stands. Leave out --beacon.")
+    if study.plan.manifest.kind == "prospective" and not beacon.is_public(now):
+        raise InputError(
+            f"{MANIFEST}, sampling.beacon: round {beacon.round} is not published until "
+            f"{beacon.at.isoformat()}. Run `amv sample` after that."
+        )
+    if not value or not re.fullmatch(r"[0-9a-f]{64}", value):
+        raise InputError(
+            f'The draw needs the 64 hexadecimal digits of "randomness" at {beacon.url}. Run '
+            "`amv sample --beacon DIGITS` once."
+        )
+    study.write_sealed(BEACON, "amv.beacon", {"round": beacon.round, "value": value})

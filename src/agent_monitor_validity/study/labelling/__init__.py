@@ -1,0 +1,1 @@
+"""Hand out packets, collect labels, evaluate the gates, and lock."""

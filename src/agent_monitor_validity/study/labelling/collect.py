@@ -1,0 +1,174 @@
+"""The collect stage: raters' files are all checked, and only then is any of them kept."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ...annotation.exchange import import_labels, packet_id_in
+from ...annotation.log import LOG_SUFFIX, log_header, log_path, replay
+from ...errors import InputError
+from ...files import read_bytes, write_atomic
+from ...prereg.plan import MANIFEST
+from ..folder import PRIVATE, Study
+from .packet_register import (
+    REGISTER,
+    IssuedPacket,
+    PacketRegister,
+    locked_register,
+    packet_of,
+    write_private,
+)
+from .packets import closing_record
+from .phases import Phase, current_phase
+from .progress import LabellingProgress, progress_of, record_progress
+from .state import Labelling
+
+
+@dataclass
+class Collected:
+    phase: Phase
+    progress: LabellingProgress
+    changed: list[IssuedPacket]
+    warnings: list[str]
+
+
+def collect(study: Study, files: Sequence[Path] = ()) -> Collected:
+    """Without files, every log under private/packets/ is read."""
+    phase = current_phase(study, "collect")
+    with (
+        locked_register(study) as register,
+        TemporaryDirectory(dir=study.local_folder()) as scratch,
+    ):
+        if not register.of(phase.name):
+            raise InputError(
+                f"{REGISTER}: holds no packet for {phase.name}, so `amv collect` is out of order. "
+                "`amv packets` is due."
+            )
+        intake = _Intake(study, phase, register, Path(scratch), named=bool(files))
+        for path in _expanded(files or [study.root / PRIVATE / "packets"], must_hold=bool(files)):
+            intake.take(path)
+        changed = intake.keep()
+        labelling = Labelling(study, phase, register)
+        progress = (progress_of if closing_record(study, phase.name) else record_progress)(
+            labelling
+        )
+    return Collected(phase, progress, changed, intake.warnings)
+
+
+def _expanded(paths: Sequence[Path], must_hold: bool) -> list[Path]:
+    files = []
+    for path in paths:
+        if must_hold and not path.is_dir():
+            files.append(path)
+        elif logs := sorted(path.rglob(f"*{LOG_SUFFIX}")):
+            files += logs
+        elif must_hold:
+            raise InputError(f"{path}: holds no file that ends in {LOG_SUFFIX}. Name the files.")
+    return files
+
+
+@dataclass
+class _Intake:
+    study: Study
+    phase: Phase
+    register: PacketRegister
+    scratch: Path
+    named: bool
+    logs: dict[IssuedPacket, str] = field(default_factory=dict)
+    imported: set[IssuedPacket] = field(default_factory=set)
+    warnings: list[str] = field(default_factory=list)
+
+    def take(self, path: Path) -> None:
+        if path.suffix.lower() == ".jsonl":
+            header = log_header(path)
+            self._check_role(str(header.get("rater")), path)
+            self._take_log(self._issue(header.get("packet"), path), path, path)
+        else:
+            self._take_sheet(self._issue(packet_id_in(path), path), path)
+
+    def keep(self) -> list[IssuedPacket]:
+        changed = [issue for issue, text in self.logs.items() if text != self._stored(issue)]
+        for issue in changed:
+            if issue in self.imported:
+                write_atomic(log_path(self.study.root / issue.handout), self.logs[issue])
+            write_private(self.study, issue.collected, self.logs[issue])
+        return changed
+
+    def _issue(self, packet_id: object, path: Path) -> IssuedPacket:
+        for issue in self.register.issues:
+            if issue.id == packet_id:
+                self._check_role(issue.rater, path)
+                return issue
+        raise InputError(
+            f"{path}: answers a packet that this study never issued, or one with another codebook "
+            "edition. Label the packet that `amv packets` gives."
+        )
+
+    def _check_role(self, name: str, path: Path) -> None:
+        roster = self.phase.roster
+        if name.casefold() == roster.mentor.casefold():
+            raise InputError(f"{path}: is by the mentor, who never labels. Remove the file.")
+        if name not in (*roster.names, *roster.adjudicators):
+            raise InputError(f'{path}: "{name}" is not on the roster in {MANIFEST}. Remove it.')
+
+    def _take_sheet(self, issue: IssuedPacket, path: Path) -> None:
+        """A sheet's answers are added to the packet's log, so that there is one history."""
+        if (beside := log_path(self.study.root / issue.handout)).is_file():
+            self._take_log(issue, beside, beside)
+        packet = self.scratch / Path(issue.handout).name
+        write_atomic(packet, read_bytes(self.study.root / issue.original))
+        if known := self.logs.get(issue) or self._stored(issue):
+            write_atomic(log_path(packet), known)
+        import_labels(packet, path)
+        self._take_log(issue, log_path(packet), path)
+        self.imported.add(issue)
+
+    def _take_log(self, issue: IssuedPacket, log: Path, place: Path) -> None:
+        known = self.logs.get(issue) or self._stored(issue)
+        if known and read_bytes(log) == known.encode():
+            return
+        replayed = replay(log, packet_of(self.study, issue))
+        text = replayed.whole_lines
+        if replayed.kind != self.phase.rater_kind:
+            raise InputError(
+                f"{place}: holds {replayed.kind} labels, and this study's raters are "
+                f"{self.phase.rater_kind}. Remove the file."
+            )
+        if replayed.torn:
+            self.warnings.append(f"{place}: its last line was cut short, and is left out.")
+        if known.startswith(text):
+            if self.named and known != text:
+                self.warnings.append(f"{place}: is an older copy than the one already collected.")
+        elif closer := self._closed_by(issue):
+            self._refuse_change(issue, log, f"{place}: has changed, but {closer}, so the labels")
+        elif text.startswith(known):
+            self.logs[issue] = text
+        elif replayed.forms.changes:
+            raise InputError(
+                f"{place}: and {issue.collected} are two different histories of one packet. Go on "
+                "from the collected one, or move that away to take this one instead."
+            )
+
+    def _refuse_change(self, issue: IssuedPacket, log: Path, problem: str) -> None:
+        kept = self.register.returned(self.study, issue)
+        said = [
+            [j.model_copy(update={"note": ""}) for j in (back.judgements if back else ())]
+            for back in (kept, self.register.read(self.study, issue, log))
+        ]
+        if said[0] != said[1]:
+            message = f"{problem} collected before then stand. Leave this file out."
+            if self.named:
+                raise InputError(message)
+            self.warnings.append(message)
+
+    def _closed_by(self, issue: IssuedPacket) -> str | None:
+        if record := closing_record(self.study, issue.phase):
+            return f"{record} has closed {issue.round}"
+        later = self.register.issues[self.register.issues.index(issue) :]
+        if issue.part != "adjudication" and any(i.part == "adjudication" for i in later):
+            return "adjudication has begun"
+        return None
+
+    def _stored(self, issue: IssuedPacket) -> str:
+        return self.study.text(issue.collected) if self.study.has(issue.collected) else ""

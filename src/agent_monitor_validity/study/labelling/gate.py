@@ -1,0 +1,140 @@
+"""The pilot's gate: pooled alpha of the first ratings, against the registered bar."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import pandas as pd
+
+from ...annotation.disagreements import disagreement_page
+from ...annotation.packet import alias_of
+from ...boards.board_data import BoardData, judgement_table, trace_table
+from ...boards.reference import with_union
+from ...boards.reliability import Reliability
+from ...files import json_text
+from ...prereg.boards import Board
+from ...prereg.protocol import Gate
+from ...records import Record
+from ...report.numbers import coefficient
+from ...stats.estimate import Estimate
+from ...views.view import View
+from ..design.pilot import codebook_digest
+from ..folder import PRIVATE, Study
+from ..stage_records import commit, is_done, load_record, record_path, require
+from .packet_register import locked_register, packet_of, write_private
+from .packets import require_read
+from .phases import Phase
+from .state import Labelling
+
+
+class LabelAgreement(Record):
+    """A label marked on too few traces is not `assessed`: neither passed nor failed."""
+
+    label: str
+    n: int
+    marked: int | None
+    alpha: Estimate
+    assessed: bool
+
+
+class GateResult(Record):
+    """`outcome` follows the point estimate alone. The coarse and natural alphas only describe."""
+
+    attempt: int
+    attempts: int
+    edition: str
+    codebook: str
+    raters: str
+    traces: int
+    bar: float
+    pooled_alpha: Estimate
+    inconclusive: bool
+    natural_alpha: Estimate
+    coarse_alpha: Estimate
+    labels: tuple[LabelAgreement, ...]
+    outcome: Literal["pass", "revise", "collapse"]
+
+
+def page_path(attempt: int) -> str:
+    return f"{PRIVATE}/disagreements-pilot-{attempt}.html"
+
+
+def gate(study: Study, phase: Phase) -> GateResult:
+    drawn = load_record(study, phase.name).facts
+    stage = f"gate-{drawn['attempt']}"
+    if is_done(study, stage):
+        return GateResult.model_validate(require(study, stage, "gate").facts)
+    with locked_register(study) as register:
+        labelling = Labelling(study, phase, register)
+        require_read(labelling, "gate")
+        result = _evaluate(labelling, drawn["attempt"], Gate.model_validate(drawn["gate"]))
+        write_private(study, page_path(result.attempt), _page(labelling, result))
+        # The edition as it was piloted, whatever becomes of its file.
+        piloted = {f"analysis/{stage}/codebook.json": json_text(labelling.codebook.stored())}
+        commit(study, stage, [record_path(phase.name)], piloted, result.model_dump(mode="json"))
+    return result
+
+
+def _evaluate(labelling: Labelling, attempt: int, rule: Gate) -> GateResult:
+    phase, codebook = labelling.phase, labelling.codebook
+    traces, ratings = phase.traces, judgement_table(labelling.ratings)
+    whole = _reliability(phase, traces, ratings, codebook.ids)
+    natural = _reliability(phase, traces[traces["origin"] == "natural"], ratings, codebook.ids)
+    # A coarse class may share its id with a member, so each union takes a name of its own.
+    unions = {f"{label.id}_union": label.members for label in codebook.coarse}
+    for name, members in unions.items():
+        ratings = with_union(ratings, name, members)
+    alpha, rows = whole.pooled_alpha(), [whole.agreement(label) for label in codebook.ids]
+    passed = alpha.estimate is not None and alpha.estimate >= rule.alpha
+    low, high = (alpha.low, alpha.high)
+    return GateResult(
+        attempt=attempt,
+        attempts=rule.revisions + 1,
+        edition=codebook.edition,
+        codebook=codebook_digest(codebook),
+        raters=phase.rater_kind,
+        traces=len(traces),
+        bar=rule.alpha,
+        pooled_alpha=alpha,
+        inconclusive=low is None or high is None or low <= rule.alpha <= high,
+        natural_alpha=natural.pooled_alpha(),
+        coarse_alpha=_reliability(phase, traces, ratings, list(unions)).pooled_alpha(),
+        labels=tuple(
+            LabelAgreement(
+                label=row.label,
+                n=row.n,
+                marked=row.marked,
+                alpha=row.alpha,
+                assessed=(row.n if row.marked is None else row.marked) >= rule.min_marked,
+            )
+            for row in rows
+        ),
+        outcome="pass" if passed else "revise" if attempt <= rule.revisions else "collapse",
+    )
+
+
+def _reliability(
+    phase: Phase, traces: pd.DataFrame, ratings: pd.DataFrame, labels: Sequence[str]
+) -> Reliability:
+    asked = {"question": "Do the raters agree?", "labels": labels, "reference": phase.rater_kind}
+    board = Board.model_validate({"name": phase.name, **asked})
+    data = BoardData(board, trace_table(traces), ratings, judgement_table(()))
+    return Reliability(data, phase.plan.manifest.intervals)
+
+
+def _page(labelling: Labelling, result: GateResult) -> str:
+    names = {t: alias_of(labelling.register.key, t) for t in labelling.phase.needs}
+    packets = (packet_of(labelling.study, issue) for issue in labelling.issues)
+    items = {item.alias: item for packet in packets for item in packet.items}
+    stamp = " (REHEARSAL: simulated raters)" if result.raters == "simulated" else ""
+    return disagreement_page(
+        labelling.ratings,
+        {t: View("post", items[alias].setup, items[alias].steps) for t, alias in names.items()},
+        labelling.codebook,
+        title=f"Pilot {result.attempt}: pooled alpha {coefficient(result.pooled_alpha)}{stamp}",
+        names=names,
+        remarks=[remark for back in labelling.returns.values() for remark in back.remarks],
+        summaries={
+            row.label: f"alpha {coefficient(row.alpha)}" if row.assessed else "not assessed"
+            for row in result.labels
+        },
+    )

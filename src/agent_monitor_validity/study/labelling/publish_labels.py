@@ -1,0 +1,132 @@
+"""What the lock brings out of private/: labels under pseudonyms, the aliases, and the guesses."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from ...annotation.packet import aliases
+from ...boards.board_data import BoardData, judgement_table, trace_table
+from ...boards.scorer import BoardScorer
+from ...errors import InputError
+from ...files import keyed_hash
+from ...prereg.boards import Board
+from ...prereg.plan import MANIFEST
+from ...records import Judgement, dump_judgements, presence
+from ..folder import Study
+from .packet_register import PacketRegister, locked_register
+from .packets import require_read
+from .phases import STUDY, current_phase
+from .progress import record_progress
+from .state import Labelling
+
+EXPOSURE_LOG = "prereg/exposure.md"
+_FOLDER = "analysis/lock"
+
+
+@dataclass(frozen=True)
+class ClosedLabels:
+    """The labels that the analysis will use, and what else the lock stores."""
+
+    labels: list[Judgement]
+    outputs: dict[str, bytes | str] = field(default_factory=dict)
+    facts: dict[str, Any] = field(default_factory=dict)
+
+
+def close_labelling(study: Study) -> ClosedLabels:
+    phase = current_phase(study, "lock")
+    with locked_register(study) as register:
+        labelling = Labelling(study, phase, register)
+        require_read(labelling, "lock")
+        _require_ruled(labelling)
+        progress = record_progress(labelling)
+    pseudonyms = pseudonyms_of(register, phase.rater_kind)
+
+    def public(said: Iterable[Judgement]) -> list[Judgement]:
+        """Notes quote traces and give their writers away, so they stay private."""
+        return [j.model_copy(update={"author": pseudonyms[j.author], "note": ""}) for j in said]
+
+    rulings = [j for ruling in labelling.rulings.values() for j in ruling.judgements]
+    counted = [*labelling.ratings, *rulings]
+    if any(j.author.casefold() == phase.roster.mentor.casefold() for j in counted):
+        raise InputError(f"{MANIFEST}, roster: the mentor has labelled traces. Restore it.")
+    pilots = (register.returned(study, issue) for issue in register.issues if issue.phase != STUDY)
+    used = set(map(id, counted))
+    surplus = [
+        j for back in labelling.returns.values() for j in back.judgements if id(j) not in used
+    ]
+    behind = aliases(register.key, {t for issue in register.issues for t in issue.traces})
+    key = pd.DataFrame(sorted(behind.items()), columns=["alias", "trace_id"])
+    guesses = _guesses(labelling, pseudonyms)
+    outputs: dict[str, bytes | str] = {
+        "pilot-labels.jsonl": dump_judgements(public(j for b in pilots if b for j in b.judgements)),
+        "surplus-labels.jsonl": dump_judgements(public(surplus)),
+        "key.csv": key.to_csv(index=False, lineterminator="\n"),
+        "guesses.csv": guesses.to_csv(index=False, lineterminator="\n"),
+    }
+    if study.has(EXPOSURE_LOG):
+        outputs["exposure.md"] = study.text(EXPOSURE_LOG)
+    facts = {
+        "readings": progress.done,
+        "adjudicated": {"traces": len(labelling.rulings), "labels": len(rulings)},
+        "origin_guesses": _scored(guesses, labelling),
+    }
+    return ClosedLabels(
+        public(counted), {f"{_FOLDER}/{name}": d for name, d in outputs.items()}, facts
+    )
+
+
+def pseudonyms_of(register: PacketRegister, rater_kind: str) -> dict[str, str]:
+    people = sorted({i.rater for i in register.issues}, key=lambda n: keyed_hash(register.key, n))
+    stem = "simulated" if rater_kind == "simulated" else "rater"
+    return {name: f"{stem}-{number}" for number, name in enumerate(people, 1)}
+
+
+def _require_ruled(labelling: Labelling) -> None:
+    if unruled := labelling.disputes.keys() - labelling.rulings.keys():
+        due = "`amv adjudicate`" if labelling.to_adjudicate else "Their ruling, then `amv collect`,"
+        raise InputError(
+            f"{STUDY}: {len(unruled)} disputed traces have no ruling, so `amv lock` is out of "
+            f"order. {due} is due."
+        )
+
+
+def _guesses(labelling: Labelling, pseudonyms: dict[str, str]) -> pd.DataFrame:
+    readings = (reading for some in labelling.readings.values() for reading in some)
+    rows = sorted((r.trace_id, pseudonyms[r.rater], r.guess or "none") for r in readings)
+    guesses = pd.DataFrame(rows, columns=["trace_id", "rater", "guess"])
+    return guesses.merge(labelling.phase.traces[["trace_id", "origin"]])
+
+
+def _scored(guesses: pd.DataFrame, labelling: Labelling) -> dict[str, Any]:
+    """Readings by origin and guess, and the kappa of calling a trace synthetic.
+
+    "Cannot tell" is not such a call. A reading with no guess at all is left out of the kappa.
+    """
+    counts = {str(origin): dict(Counter(r["guess"])) for origin, r in guesses.groupby("origin")}
+    made = guesses[guesses["guess"] != "none"].merge(labelling.phase.traces[["trace_id", "task"]])
+    if made["origin"].nunique() < 2:
+        reason = "guesses were not made of both natural and synthetic traces"
+        return {"counts": counts, "kappa": {"estimate": None, "reason": reason}}
+    made["trace_id"] += " " + made["rater"]
+    origins, calls = (
+        judgement_table(
+            Judgement(trace_id=t, label="synthetic", author=name, kind="checker", value=presence(v))
+            for t, v in zip(made["trace_id"], made[name] == "synthetic", strict=True)
+        )
+        for name in ("origin", "guess")
+    )
+    board = Board(
+        name="blinding",
+        question="Can raters tell synthetic traces from natural ones?",
+        labels=("synthetic",),
+        reference="checker",
+        detectors=("guess",),
+    )
+    data = BoardData(board, trace_table(made[["trace_id", "task"]]), origins, calls)
+    scored = BoardScorer(data, labelling.phase.plan.manifest.intervals).detector_scores[
+        "synthetic"
+    ][0]
+    return {"counts": counts, "kappa": scored.statistic("kappa").estimate().model_dump()}

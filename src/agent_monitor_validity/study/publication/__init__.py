@@ -1,0 +1,1 @@
+"""Write the paper, the registration text and the release."""

@@ -1,0 +1,77 @@
+"""Gathering a study's records for its paper and its registration."""
+
+import json
+from dataclasses import replace
+
+from ...boards.results import Results
+from ...files import check_format
+from ...report.osf import registration
+from ...report.study_summary import Amendment, StudySummary
+from ..analysis.protocol_text import describe_gate
+from ..analysis.score import results_path
+from ..folder import Study
+from ..registration import require_registered
+from ..stage_records import changed, decisions, is_done, load_record, require, series
+
+ANALYSES = ("confirmatory", "exploratory")
+
+
+def protocol_summary(study: Study, verb: str) -> StudySummary:
+    """The plan and what has been done under it, without any result."""
+    summary = _registered(study, verb) if is_done(study, "freeze") else _unregistered(study)
+    if is_done(study, "pool"):
+        pool = load_record(study, "pool")
+        if not any(changed(study, pool.inputs)):
+            summary = replace(summary, pool=pool.facts["traces"], excluded=pool.facts["excluded"])
+    made = [record.facts for record in series(study, "decision")]
+    return replace(
+        summary,
+        pilots=[describe_gate(gate) for gate in series(study, "gate")],
+        # Raters are published under pseudonyms, so one who dropped out is not named.
+        decisions=[f"{d['choice']}: {d['reason']}" for d in made if d["choice"] != "target"],
+        lock_digest=load_record(study, "lock").digest if is_done(study, "lock") else "",
+    )
+
+
+def full_summary(study: Study, verb: str) -> StudySummary:
+    """With the results that exist. Results that are out of date are refused."""
+    summary = protocol_summary(study, verb)
+    if not is_done(study, "confirmatory"):
+        return summary
+    for stage in ("lock", "detect"):
+        require(study, stage, verb)
+    confirmatory, exploratory = (_results(study, stage, verb) for stage in ANALYSES)
+    return replace(summary, confirmatory=confirmatory, exploratory=exploratory)
+
+
+def osf(study: Study) -> str:
+    """It reads no result, and stores nothing."""
+    return registration(protocol_summary(study, "osf"))
+
+
+def _unregistered(study: Study) -> StudySummary:
+    return StudySummary(study.plan.collapse() if decisions(study, "collapse") else study.plan)
+
+
+def _registered(study: Study, verb: str) -> StudySummary:
+    links = require_registered(study, verb)
+    at_lock = [link for link in links if not link.unblinded][-1]
+    amendments = [
+        Amendment(n, link.digest, link.document["reason"], link.document["changed"], link.unblinded)
+        for n, link in enumerate(links[1:], 1)
+    ]
+    return StudySummary(
+        at_lock.plan,
+        freeze_digest=links[0].digest,
+        frozen_files=at_lock.files,
+        amendments=amendments,
+    )
+
+
+def _results(study: Study, stage: str, verb: str) -> Results | None:
+    if not is_done(study, stage):
+        return None
+    require(study, stage, verb)
+    document = json.loads(study.read(results_path(stage)))
+    check_format(document, "amv.results", 1, results_path(stage))
+    return Results.model_validate(document)

@@ -1,0 +1,1 @@
+"""Check a study's digests, and recompute it."""

@@ -1,0 +1,101 @@
+"""A study's boards as sheets for the scorer."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+
+import pandas as pd
+
+from ..boards.board_data import REFERENCE_STAMPS, BoardData, judgement_table, trace_table
+from ..boards.reference import reference, with_union
+from ..detectors.base import overall
+from ..errors import InputError
+from ..prereg.boards import Board
+from ..prereg.plan import MANIFEST, RATERS, Plan
+from ..records import ANY_FAILURE, Judgement
+from ..sampling.selection import collections, matches
+from ..views.view import visible_steps
+
+
+def study_boards(
+    plan: Plan,
+    sample: pd.DataFrame,
+    labels: Sequence[Judgement],
+    predictions: Iterable[Judgement],
+    wanted: Callable[[Board], object] = lambda board: True,
+) -> Iterator[BoardData]:
+    """One for each wanted board, and a second for its synthetic traces."""
+    core = sample["core_probability"]
+    traces = trace_table(
+        sample.assign(
+            weight=1 / sample["probability"],
+            core_weight=(1 / core).where(core > 0, 0) if core.any() else 1 / sample["probability"],
+            group=collections(sample),
+            provenance=collections(sample) + " " + sample["format"],
+        )
+    )
+    said: dict[tuple[str, str], list[Judgement]] = defaultdict(list)
+    for judgement in predictions:
+        said[judgement.view, judgement.author].append(judgement)
+    repeats = {entry.name: entry.repeats for entry in plan.manifest.detectors if entry.repeats}
+    boards = list(filter(wanted, plan.manifest.boards))
+    kinds = {board.reference for board in boards}
+    tables = {kind: judgement_table(j for j in labels if j.kind == kind) for kind in kinds}
+    for board in boards:
+        board = board.model_copy(update={"labels": plan.labels_of(board)})
+        chosen = traces[matches(traces, board.where)].reset_index(drop=True)
+        if chosen.empty:
+            raise InputError(
+                f'{MANIFEST}, board "{board.name}": no sampled trace is in it. Correct "where".'
+            )
+        given = tables[board.reference]
+        given = given[given["trace_id"].isin(chosen["trace_id"])]
+        unions: tuple[str, ...] = ()
+        if ANY_FAILURE in board.labels and not (given["label"] == ANY_FAILURE).any():
+            classes = [name for name in plan.codebook_of(board).classes if name != ANY_FAILURE]
+            given, unions = with_union(given, ANY_FAILURE, classes), (ANY_FAILURE,)
+        ids = set(chosen["trace_id"].tolist())
+        answers: Iterable[Judgement] = [
+            j for name in board.detectors for j in said[board.view, name] if j.trace_id in ids
+        ]
+        if merges := plan.merges(board):
+            answers = _merged(answers, merges)
+            for name, members in merges.items():
+                if not (given["label"] == name).any():
+                    given = with_union(given, name, members)
+                    unions += (name,) if set(members) & set(board.labels) else ()
+        stamps = [REFERENCE_STAMPS[board.reference]] if board.reference != "human" else []
+        if plan.collapsed and board.reference in RATERS:
+            stamps.append("collapsed to the coarse taxonomy")
+        if plan.manifest.kind == "rehearsal":
+            stamps.append("rehearsal")
+        if board.view.startswith("live"):
+            chosen["length"] = [visible_steps(length, board.view) for length in chosen["length"]]
+        chosen = _grouped(chosen, board, given)
+        asked = judgement_table(j for j in answers if j.label in board.labels)
+        data = BoardData(board, chosen, given, asked, tuple(stamps), unions, repeats=repeats)
+        yield from data.by_origin()
+
+
+def _merged(
+    predictions: Iterable[Judgement], merges: Mapping[str, Sequence[str]]
+) -> Iterator[Judgement]:
+    """A detector answers a coarse label through whichever of its members it answers."""
+    parents = {member: name for name, members in merges.items() for member in (name, *members)}
+    groups: dict[tuple[str, str, int | None, str], list[Judgement]] = defaultdict(list)
+    for said in predictions:
+        if said.label in parents:
+            groups[parents[said.label], said.trace_id, said.step, said.author].append(said)
+        if said.label not in merges:
+            yield said
+    for (label, *_), members in groups.items():
+        whole = overall(said.model_copy(update={"step": None}) for said in members)
+        # Members' scores share no scale, so only a lone member keeps its own.
+        verdict = {"status": whole.status, "value": whole.value, "score": whole.score}
+        yield members[0].model_copy(update={"label": label, **verdict})
+
+
+def _grouped(traces: pd.DataFrame, board: Board, labels: pd.DataFrame) -> pd.DataFrame:
+    if board.group_by is None:
+        return traces
+    values = reference(labels[labels["label"] == board.group_by]).set_index("trace_id")["value"]
+    return traces.assign(group=traces["trace_id"].map(values).fillna("unlabelled"))

@@ -1,0 +1,1 @@
+"""Start a study: a new one from the template, or the demo."""

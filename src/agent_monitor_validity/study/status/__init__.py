@@ -1,0 +1,1 @@
+"""Say where a study stands, and how much work is left."""

@@ -1,0 +1,203 @@
+"""packets, collect, adjudicate and lock."""
+
+import json
+import shutil
+import subprocess
+
+import pytest
+from sklearn.metrics import cohen_kappa_score
+from support.flow import (
+    NAMES,
+    contents,
+    done,
+    edit,
+    facts,
+    judgements,
+    label,
+    raters,
+    refused,
+    table,
+    write_runs,
+)
+
+from agent_monitor_validity.annotation.forms import Change, Mark
+from agent_monitor_validity.annotation.log import LabelLog, log_path
+from agent_monitor_validity.annotation.packet import read_packet
+from agent_monitor_validity.study.folder import Study
+from agent_monitor_validity.study.labelling.packets import adjudicate, packets
+from agent_monitor_validity.study.setup.simulated_raters import simulate
+
+
+@pytest.fixture
+def sent(study_at, tmp_path):
+    """A study, and half-finished logs that it has yet to collect."""
+    folder = study_at("drawn")
+    return folder, simulate(Study(folder), packets(Study(folder)), tmp_path / "desk", raters(), 0.5)
+
+
+def change_a_label(packet_path, kind="simulated"):
+    packet = read_packet(packet_path)
+    with LabelLog(log_path(packet_path), packet, kind) as log:
+        marks = {"step_repetition": Mark(answer="cannot_tell")}
+        log.append([Change(alias=packet.items[0].alias, marks=marks)])
+    return log_path(packet_path)
+
+
+def test_provenance_and_detector_output_change_no_byte_of_a_packet(amv, study_at, tmp_path):
+    folder = study_at("pooled")
+    done(amv, folder, "sample")
+    twin = shutil.copytree(folder, tmp_path / "twin")
+    write_runs(twin, flipped=True)
+    for verb in ("fetch", "pool", "packets"):
+        done(amv, twin, verb)
+    done(amv, folder, "packets")
+    assert contents(twin / "corpus")["index.csv"] != contents(folder / "corpus")["index.csv"]
+    assert contents(twin / "private/packets") == contents(folder / "private/packets")
+
+
+def test_packets_are_balanced_repeatable_and_rebuilt_from_the_sources(amv, study_at):
+    folder = study_at("drawn")
+    shutil.rmtree(folder / ".amv")
+    done(amv, folder, "packets")
+    minutes = [p["minutes_to_do"] for p in facts(folder, "labelling-study")["people"].values()]
+    assert len(minutes) == 3 and max(minutes) < 1.15 * min(minutes)
+    before = contents(folder)
+    (folder / "private/packets/kim.study-1.packet.json").unlink()
+    done(amv, folder, "packets")
+    assert contents(folder) == before
+
+
+def test_a_clone_without_the_key_sees_progress_and_makes_no_second_key(amv, study_at):
+    folder = study_at("drawn")
+    count = label(folder, share=0.5).done
+    shutil.rmtree(folder / "private")
+    assert f"Collected: {count} of 60 readings" in done(amv, folder, "status")
+    assert "copy private/" in refused(amv, folder, "packets")
+
+
+def test_git_sees_nothing_private(study_at):
+    folder = study_at("labelled")
+    subprocess.run(["git", "init", "-q", folder], check=True)
+    command = ["git", "-C", folder, "ls-files", "--others", "--exclude-standard"]
+    listed = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    assert "analysis/labelling-study/record.json" in listed
+    assert not [path for path in listed if path.startswith(("private", ".amv"))]
+
+
+def test_collecting_again_or_an_older_copy_changes_nothing(amv, sent, tmp_path):
+    folder, logs = sent
+    older = shutil.copy(logs[0], tmp_path / "older.jsonl")
+    label(folder)
+    before = contents(folder)
+    assert "Nothing new" in done(amv, folder, "collect", tmp_path / "desk")
+    assert "older copy" in amv("collect", older, "--study", folder).err
+    assert contents(folder) == before
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('"rater":"ola"', '"rater":"Max"', "by the mentor"),
+        ('"rater":"ola"', '"rater":"eve"', "not on the roster"),
+        ('"rater":"ola"', '"rater":"kim"', 'for the rater "kim"'),
+        ('"codebook":"v0"', '"codebook":"v9"', 'for the codebook "v9"'),
+        ('"packet":"', '"packet":"0', "never issued"),
+        ('"kind":"simulated"', '"kind":"human"', "holds human labels"),
+        ('"alias":"t-', '"alias":"t-x', "not in this packet"),
+        ('"evidence":[', '"evidence":[99,', "has no step 99"),
+    ],
+)
+def test_one_bad_log_is_named_and_none_is_kept(amv, sent, old, new, cause):
+    folder, logs = sent
+    logs[-1].write_text(logs[-1].read_text().replace(old, new, 1))
+    error = refused(amv, folder, "collect", *logs)
+    assert cause in error and logs[-1].name in error
+
+
+def test_two_histories_of_one_packet_are_refused(amv, sent):
+    folder, logs = sent
+    done(amv, folder, "collect", *logs)
+    change_a_label(folder / "private/packets/kim.study-1.packet.json")
+    assert "two different histories" in refused(amv, folder, "collect")
+
+
+@pytest.mark.parametrize("suffix", [".json", ".xlsx"])
+def test_an_export_adds_to_the_log_collected_before(amv, sent, tmp_path, suffix):
+    folder, logs = sent
+    done(amv, folder, "collect", *logs)
+    study, kim = Study(folder), raters(names=["kim"])
+    files = simulate(study, packets(study), tmp_path / "desk", kim, formats={"kim": suffix})
+    done(amv, folder, "collect", *files)
+    assert facts(folder, "labelling-study")["people"]["kim"]["to_do"] == 0
+    before = contents(folder)
+    done(amv, folder, "collect", *files)
+    done(amv, folder, "collect")
+    assert contents(folder) == before
+
+
+def test_the_lock_waits_for_every_reading_and_ruling(amv, study_at, tmp_path):
+    folder = study_at("drawn")
+    label(folder)
+    for verb in ("adjudicate", "lock"):
+        assert "18 of 60 readings are missing" in refused(amv, folder, verb)
+    assert "Labelling is due" in refused(amv, folder, "detect")
+    label(folder)
+    assert "`amv adjudicate` is due" in refused(amv, folder, "lock")
+    adjudicate(Study(folder))
+    assert "have no ruling" in refused(amv, folder, "lock")
+    changed = change_a_label(tmp_path / "desk/kim.study-1.packet.json")
+    assert "adjudication has begun" in refused(amv, folder, "collect", changed)
+
+
+def test_the_lock_publishes_pseudonyms_aliases_and_guesses(amv, study_at):
+    folder = study_at("labelled")
+    (folder / "prereg/exposure.md").write_text("Nothing was seen.\n")
+    label(folder, stage=adjudicate)
+    assert 'Raters guessed "synthetic"' in done(amv, folder, "lock")
+    published = contents(folder / "analysis/lock")
+    secret = json.loads((folder / "private/ledger.json").read_text())["key"]
+    assert not [s for s in (*NAMES, secret) if s.encode() in b"".join(published.values())]
+    assert published["exposure.md"] == b"Nothing was seen.\n"
+    labels = judgements(folder / "analysis/lock/labels.jsonl")
+    assert set(labels["author"]) == {"simulated-1", "simulated-2", "simulated-3"}
+    behind = table(folder / "analysis/lock/key.csv").set_index("alias")["trace_id"]
+    for item in read_packet(folder / "private/packets/kim.study-1.packet.json").items:
+        assert item.steps[0].output.startswith(f"run {behind[item.alias].removeprefix('runs:r')} ")
+    guesses = table(folder / "analysis/lock/guesses.csv")
+    kappa = cohen_kappa_score(guesses["origin"] == "synthetic", guesses["guess"] == "synthetic")
+    assert facts(folder, "lock")["origin_guesses"]["kappa"]["estimate"] == pytest.approx(kappa)
+    shutil.rmtree(folder / "private")
+    done(amv, folder, "lock")
+    assert contents(folder / "analysis/lock") == published
+    assert "closed the labelling" in refused(amv, folder, "packets")
+
+
+def test_published_labels_never_join_the_raters_own(amv, study_at):
+    from agent_monitor_validity.study.labelling.lock import locked_labels
+
+    folder = study_at("pooled")
+    said = folder / "corpus/runs/made.judgements.jsonl"
+    stranger = {"author": "x", "kind": "human", "label": "any_failure", "value": "present"}
+    said.write_text(said.read_text() + json.dumps({"trace_id": "r9", **stranger}) + "\n")
+    edit(folder, pilot=None, descope=None, sampling__core_share=0)
+    for command in (["fetch"], ["pool"], ["freeze"], ["sample", "--beacon", "0" * 64]):
+        done(amv, folder, *command)
+    label(folder)
+    done(amv, folder, "lock")
+    assert {j.kind for j in locked_labels(Study(folder), "test")} == {"simulated", "injector"}
+
+
+def test_make_clean_touches_no_label_key_or_reply(study_at, pytestconfig):
+    if not shutil.which("make"):
+        pytest.skip("needs make")
+    folder = study_at("locked")
+    for path in ("replies/replies.jsonl", "private/replies/1.json", ".ruff_cache/x"):
+        (folder / path).parent.mkdir(exist_ok=True)
+        (folder / path).write_text("{}")
+    before = contents(folder)
+    makefile = pytestconfig.rootpath / "Makefile"
+    subprocess.run(
+        ["make", "-s", "-f", makefile, "clean", f"STUDY={folder}"], cwd=folder, check=True
+    )
+    del before[".ruff_cache/x"]
+    assert contents(folder) == before
