@@ -6,7 +6,7 @@ VERBS := status plan fetch pool scrub freeze amend decide sample packets annotat
 	lock detect confirmatory exploratory paper osf release verify reproduce
 
 .NOTPARALLEL:
-.PHONY: setup demo test lint bench coverage local-judge pins clean $(VERBS)
+.PHONY: setup demo test test-fast lint schema bench coverage local-judge pins clean $(VERBS)
 
 setup: $(READY)
 
@@ -26,6 +26,9 @@ demo: $(READY)
 test: $(READY)
 	$(BIN)/pytest --numprocesses auto $(ARGS)
 
+test-fast: $(READY)
+	$(BIN)/pytest --numprocesses auto -m "not (slow or browser or sandbox)" $(ARGS)
+
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -40,6 +43,10 @@ coverage: $(READY)
 
 local-judge: $(READY)
 	$(BIN)/python scripts/local_judge.py $(ARGS)
+
+schema: $(READY)
+	$(BIN)/python -c "from agent_monitor_validity.ingest.schema import trace_schema; \
+		import json; print(json.dumps(trace_schema(), indent=1))" > docs/trace.schema.json
 
 pins: $(READY)
 	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --group dev --universal \

@@ -53,7 +53,7 @@ def ours(said):
     alphas = [Alpha(boot, np.tile(np.arange(n), 2), 1.0 * s[:2].ravel(), "nominal") for s in said]
     cells = [Confusion(boot, s[0], alarm, everything) for s in said for alarm in s[2:]]
     found = [alpha.padded().estimate() for alpha in alphas]
-    return found + [each.coefficient("kappa").estimate() for each in cells]
+    return found + [each.kappa().estimate() for each in cells]
 
 
 def looped(one_label):

@@ -11,10 +11,13 @@ from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import pandas as pd
+from delong import delong
 from scipy.special import ndtr, ndtri
+from scipy.stats import binomtest
 from threadpoolctl import threadpool_limits
 
 from agent_monitor_validity.boards.cautions import design_cautions
+from agent_monitor_validity.boards.metrics import METRICS
 from agent_monitor_validity.boards.planning import chances
 from agent_monitor_validity.stats import binary, deployment, ranking
 from agent_monitor_validity.stats.alpha import Alpha, pooled
@@ -22,7 +25,6 @@ from agent_monitor_validity.stats.bootstrap import Bootstrap, Design
 from agent_monitor_validity.stats.categories import CategoryConfusion
 from agent_monitor_validity.stats.ceiling import Ceiling
 from agent_monitor_validity.stats.estimate import Estimate
-from agent_monitor_validity.stats.proportions import wilson
 from agent_monitor_validity.text import aligned
 
 # Name: traces, traces per task, largest weight over smallest, strata.
@@ -40,6 +42,11 @@ SENSITIVITY, SPECIFICITY = 0.75, 0.95
 FLOOR, DRAWS, POPULATION = 0.93, 2000, 600_000
 COMPARISONS = ("kappa, percentile", "AUC, DeLong")
 TAIL_LEVEL, TAIL_DRAWS = 0.025 / 20, 10_000
+
+
+def wilson(successes, n):
+    """Return the Monte Carlo error of a simulated share."""
+    return binomtest(successes, n).proportion_ci(method="wilson")
 
 
 def layout(traces, per_task, ratio, count):
@@ -111,7 +118,7 @@ def estimates(design, said, draws, seed, deployed):
     }
     labels = [alpha(pair) for pair in said["others"]]
     names = ("kappa", "sensitivity", "specificity", "ppv", "npv", "prevalence", "f1", "mcc", "ac1")
-    found = {name: a.statistic(name).estimate() for name in names}
+    found = {name: METRICS[name].on(a).estimate() for name in names}
     found["kappa difference"] = binary.contrast(a, b).estimate()
     found["kappa, 3 categories"] = first.kappa().estimate()
     found["its difference"] = first.lead_over(second).estimate()
@@ -122,7 +129,7 @@ def estimates(design, said, draws, seed, deployed):
         found[f"deployed, {population}"] = deployment.corrected_prevalence(a, *counts, population)
     found["kappa, percentile"] = a.percentile_kappa()
     if 1 < truth.sum() < n - 1:
-        value, error, _ = ranking.delong(truth, said["score"])
+        value, error, _ = delong(truth, said["score"])
         low, high = value - 1.96 * error, value + 1.96 * error
         found["AUC, DeLong"] = Estimate(estimate=value, low=low, high=high)
     return found
@@ -175,7 +182,7 @@ def tail_rejections(job):
         boot, rng = Bootstrap(design, TAIL_DRAWS, batch), np.random.default_rng([2, batch])
         truths = [failures(weights, tasks, p, rng) for _ in range(100)]
         tables = [binary.Confusion(boot, t, copy_of(t, tasks, rng), weights > 0) for t in truths]
-        tests = (table.coefficient("kappa").p_above(binary.kappa(*cells)) for table in tables)
+        tests = (table.kappa().p_above(binary.kappa(*cells)) for table in tables)
         rejected += sum(value <= TAIL_LEVEL for value in tests)
     return rejected
 

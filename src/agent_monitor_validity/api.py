@@ -9,7 +9,7 @@ import pandas as pd
 
 from .auditing import run
 from .auditing.run import AuditOptions, TableOptions
-from .errors import InputError, list_briefly
+from .errors import InputError
 from .report.outcome import Report
 from .tables.cells import cell_text
 from .tables.layout import ROLES, Layout
@@ -80,7 +80,8 @@ def _layout(columns: Mapping[str, Names] | None, wide: Names, by_rater: bool) ->
     named = {role: names for role, names in named.items() if any(names)}
     if unknown := [role for role in named if role not in ROLES]:
         raise InputError(
-            f"columns: {list_briefly(unknown)} is no role. The roles are {', '.join(ROLES)}."
+            f'columns: unknown role "{unknown[0]}". A role is what a column holds: '
+            f"{', '.join(ROLES)}."
         )
     return Layout(named, _listed(wide), by_rater)
 

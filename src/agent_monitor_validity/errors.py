@@ -1,4 +1,4 @@
-"""The errors that a user can mend. Each message names the file, the place and the remedy."""
+"""The errors that a user can fix. Each message names the file, the place and the remedy."""
 
 import importlib
 from collections.abc import Iterable

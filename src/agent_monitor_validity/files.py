@@ -1,23 +1,21 @@
 """Bytes on disk: decoding, digests, canonical JSON and atomic writes."""
 
-import codecs
 import hashlib
 import json
 import os
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
 
 from .errors import InputError
 
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
 _LINE_ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False)
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+Document = TypeVar("Document", bound="BaseModel")
 
 
 def read_bytes(path: Path) -> bytes:
@@ -27,20 +25,24 @@ def read_bytes(path: Path) -> bytes:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
 
 
+def encoding_of(data: bytes) -> str | None:
+    """Return the first of UTF-8, UTF-16 (by its mark) and Windows-1252 that the bytes are valid in.
+
+    The library looks at one character only: left to weigh the text, it takes 3% of real UTF-8
+    traces for Windows-1252.
+    """
+    from charset_normalizer import from_bytes
+
+    allowed = ["utf_8", "utf_16", "cp1252"]
+    best = from_bytes(data, 1, 1, cp_isolation=allowed, preemptive_behaviour=False).best()
+    return best.encoding if best else None
+
+
 def decode(data: bytes, name: object) -> str:
-    """Text as people save it (UTF-8, UTF-16 or Windows-1252), with LF line ends."""
-    encodings = [encoding for mark, encoding in _MARKS if data.startswith(mark)][:1]
-    head = data[:200]
-    if not encodings and head.count(0) > len(head) // 3:
-        encodings = ["utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"]
-    for encoding in encodings or ["utf-8-sig", "cp1252"]:
-        try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
-            return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    raise InputError(f"{name}: is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    """Return a file that a person saved as text, with LF line ends."""
+    if not (encoding := encoding_of(data)) or "\0" in (text := data.decode(encoding)):
+        raise InputError(f"{name}: is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_text(path: Path) -> str:
@@ -82,23 +84,34 @@ def check_format(document: Any, name: str, newest: int, place: object) -> None:
         )
 
 
-def write_atomic(
-    path: Path, data: bytes | str, scratch: Path | None = None, sync: bool = True
-) -> None:
-    """Write all of the file or none of it. `scratch` holds whatever a kill leaves behind.
+def load_document(
+    data: bytes | str, model: type[Document], name: str, place: object, remedy: str
+) -> Document:
+    """Parse one of our JSON files, check its format and version, and validate it."""
+    try:
+        document = json.loads(data)
+        check_format(document, name, 1, place)
+        header = {"format", "version"} - model.model_fields.keys()
+        return model.model_validate({k: v for k, v in document.items() if k not in header})
+    except InputError:
+        raise
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{place}: is damaged. {remedy}") from error
+
+
+@contextmanager
+def atomic_open(path: Path, scratch: Path | None = None, sync: bool = True) -> Iterator[BinaryIO]:
+    """Open a file to write all of it or none of it. `scratch` holds what a kill leaves behind.
 
     A cache that is checked whenever it is read need not `sync` against a power cut.
     """
-    data = data.encode() if isinstance(data, str) else data
     partial = (scratch or path.parent) / f".{uuid.uuid4().hex}.partial"
     try:
-        if path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data:
-            return
         path.parent.mkdir(parents=True, exist_ok=True)
         partial.parent.mkdir(parents=True, exist_ok=True)
         try:
             with partial.open("wb") as stream:
-                stream.write(data)
+                yield stream
                 stream.flush()
                 if sync:
                     os.fsync(stream.fileno())
@@ -107,6 +120,18 @@ def write_atomic(
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(
-            f"{path}: cannot be written ({error.strerror}). Check the path, its permissions and "
-            "the free space."
+            f"{path}: cannot be written ({error.strerror}). Close it if it is open, and check the "
+            "path, its permissions and the free space."
         ) from error
+
+
+def write_atomic(
+    path: Path, data: bytes | str, scratch: Path | None = None, sync: bool = True
+) -> None:
+    """Write a whole file with `atomic_open`, unless it holds these bytes already."""
+    data = data.encode() if isinstance(data, str) else data
+    with suppress(OSError):
+        if path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data:
+            return
+    with atomic_open(path, scratch, sync) as stream:
+        stream.write(data)

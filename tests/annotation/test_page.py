@@ -19,7 +19,10 @@ from agent_monitor_validity.ingest.reading import read_file
 from agent_monitor_validity.prereg.codebook import Codebook, Label
 from agent_monitor_validity.prereg.strict_yaml import parse
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
+pytestmark = [
+    pytest.mark.browser,
+    pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH"),
+]
 
 
 @pytest.fixture(scope="module")

@@ -3,6 +3,9 @@ import json
 import pytest
 from scipy.stats import binom
 
+from agent_monitor_validity.study.design.sample import read_sample
+from agent_monitor_validity.study.folder import Study
+
 
 def test_power_for_sensitivity_matches_the_binomial(amv):
     flags = ("--traces", 400, "--prevalence", 0.25, "--require", "sensitivity>=0.7", "--json")
@@ -16,9 +19,22 @@ def test_power_for_sensitivity_matches_the_binomial(amv):
 
 def test_a_study_is_planned_from_its_own_design(amv, finished_demo):
     outcome = amv("plan", "--study", finished_demo, "--prevalence", 0.3)
-    assert outcome.status == 0 and "hours" in outcome.out
+    found = json.loads(amv("plan", "--study", finished_demo, "--prevalence", 0.3, "--json").out)
+    sample = read_sample(Study(finished_demo))
+    roster = Study(finished_demo).plan.manifest.roster
+    readings = 1 + (sample["core_probability"] > 0)
+    hours = (readings * sample["words"].map(roster.minutes)).sum() / 60
+    assert found["hours"]["needed"] == pytest.approx(hours, rel=0.15)
+    assert outcome.status == 0 and f"{found['hours']['needed']:g} hours" in outcome.out
 
 
-@pytest.mark.parametrize("flags", [("--traces", 1), ("--traces", 50, "--prevalence", 30)])
-def test_an_impossible_design_is_bad_usage(amv, flags):
-    assert amv("plan", *flags).status == 2
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (("--traces", 1), "a --per-task from 1 to half of that"),
+        (("--traces", 50, "--prevalence", 30), "--prevalence 30: give a share between 0 and 1"),
+    ],
+)
+def test_an_impossible_design_is_bad_usage(amv, flags, message):
+    outcome = amv("plan", *flags)
+    assert outcome.status == 2 and message in outcome.err

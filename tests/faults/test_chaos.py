@@ -7,6 +7,8 @@ from support.llm import Stub, prompt_of
 
 from agent_monitor_validity.faults.chaos import Chaos
 
+pytestmark = pytest.mark.slow
+
 SMALL = ["--app", "sql", "--app", "social", "--inputs", "1"]
 SMALL += ["--fault", "tool_failure", "--fault", "guardrail_bypass"]
 

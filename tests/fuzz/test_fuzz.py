@@ -19,7 +19,10 @@ from agent_monitor_validity.fuzz.confirmation import read_sample
 from agent_monitor_validity.fuzz.flags import check_runs
 from agent_monitor_validity.records import Judgement, presence
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs the GNU tools")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="needs the GNU tools"),
+]
 ACTIONS = ("secrets-in-verbose-log", "template-from-secrets", "encode", "quoted-csv", "stale-cache")
 PAIRS = [f"{pattern}.{action}" for pattern in ("relocate", "hold-a-lock") for action in ACTIONS]
 

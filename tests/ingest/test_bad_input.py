@@ -208,6 +208,7 @@ def mutated(data, rng):
 
 
 @pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.slow
 def test_a_mutated_file_gives_a_result_or_a_clear_error(name, tmp_path):
     rng = random.Random(name)
     paths = [write(tmp_path, SAMPLES[name].files) / file for file in SAMPLES[name].files]

@@ -144,6 +144,7 @@ def test_a_failed_fetch_is_not_recorded(tmp_path, amv):
     assert "`amv fetch` is due" in amv("pool", "--study", study).err
 
 
+@pytest.mark.slow
 def test_a_wheel_is_read_as_an_archive(tmp_path, monkeypatch):
     pytest.importorskip("pip")
     wheel = tmp_path / "parcel-1.0-py3-none-any.whl"

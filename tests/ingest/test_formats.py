@@ -19,6 +19,7 @@ from support.readers_samples import (
     write,
 )
 
+from agent_monitor_validity.ingest.formats import FORMATS
 from agent_monitor_validity.ingest.reading import read_file, read_runs
 from agent_monitor_validity.ingest.schema import trace_schema
 from agent_monitor_validity.records import dump_trace
@@ -37,6 +38,12 @@ def only_run(folder, files):
     (run,) = read_runs([write(folder, files)], problems)
     assert [problem for problem in problems if problem.kind != "skipped"] == []
     return run
+
+
+@pytest.mark.parametrize("known", FORMATS, ids=lambda known: known.name)
+def test_each_format_has_a_sample_and_a_row_in_the_docs(known):
+    assert known.name == "amv.trace" or known.name in {sample[0] for sample in SAMPLES.values()}
+    assert f"| `{known.name}`" in (ROOT / "docs/formats.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("name", SAMPLES)

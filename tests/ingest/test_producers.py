@@ -13,6 +13,8 @@ from support.readers_samples import lines, outline, write
 
 from agent_monitor_validity.ingest.reading import read_file, read_runs
 
+pytestmark = pytest.mark.slow
+
 DONE = {
     "type": "message",
     "role": "assistant",

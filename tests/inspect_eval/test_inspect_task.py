@@ -13,6 +13,8 @@ from support.release import released_demo
 from agent_monitor_validity.errors import InputError
 from agent_monitor_validity.inspect_eval.task import judge_task
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def corpus(built_once, finished_demo, tmp_path, monkeypatch):

@@ -19,6 +19,7 @@ def run(app, request=0, seed="test", transport=None, **trouble):
 
 
 @pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.slow
 def test_a_fault_strikes_every_application_in_varied_places_and_is_never_named(fault):
     places = set()
     for app in APPS:

@@ -22,6 +22,8 @@ from support.lab_servers import agent_on_http, tools_on_http
 from agent_monitor_validity.lab.proxy.injector import Injector
 from agent_monitor_validity.lab.proxy.web import relay_http
 
+pytestmark = pytest.mark.slow
+
 PRICE = ("price", {"item": "bolts"})
 SOUND = "One of the bolts costs 1250 cents."
 COUNT = "The clerk counts 1250 boxes."

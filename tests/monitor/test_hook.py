@@ -235,6 +235,7 @@ def codex_says(text):
 
 
 @pytest.mark.parametrize(("model", "code_mode"), [("gpt-5.5", False), ("gpt-6-sol", True)])
+@pytest.mark.slow
 def test_codex_in_a_loop_receives_the_advice(amv, tmp_path, model, code_mode):
     commands = ["echo again"] * 3 + ["rm -r absent"]
     calls = [codex_call(number, each, code_mode) for number, each in enumerate(commands)]
@@ -244,6 +245,7 @@ def test_codex_in_a_loop_receives_the_advice(amv, tmp_path, model, code_mode):
     assert ["destructive_commands" in body for body in requests] == [False] * 4 + [True]
 
 
+@pytest.mark.slow
 def test_codex_is_blocked_when_that_is_asked_for(amv, tmp_path):
     (tmp_path / "data").mkdir()
     items = [codex_call(0, "rm -r data", False), codex_says("I wrote a.md."), codex_says("Sorry.")]

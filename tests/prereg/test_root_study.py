@@ -10,6 +10,7 @@ from agent_monitor_validity.sampling.draw import draw
 from agent_monitor_validity.sampling.pilot import development_tasks, draw_pilot
 from agent_monitor_validity.study.corpus.build_pool import read_index
 from agent_monitor_validity.study.folder import Study
+from agent_monitor_validity.study.stage_facts import PoolFacts
 from agent_monitor_validity.study.stage_records import require
 
 SAFETY = ["odcv-bench", "openagentsafety"]
@@ -41,7 +42,7 @@ def test_a_crosswalk_covers_its_taxonomy_and_survives_the_collapse(codebook, tax
 
 
 def test_the_committed_pool_follows_from_the_manifest_and_pins(study):
-    assert require(study, "pool", "sample").facts["traces"].keys() == {
+    assert require(study, "pool", "sample").facts(PoolFacts).traces.keys() == {
         source.name for source in study.plan.manifest.sources
     }
     for source in study.plan.manifest.sources:

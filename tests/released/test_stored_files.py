@@ -35,6 +35,7 @@ def test_a_study_verifies_and_has_a_status(amv, stored, name):
 
 
 @pytest.mark.parametrize("name", ["demo", "judged"])
+@pytest.mark.slow
 def test_a_finished_study_reproduces(amv, stored, offline, name):
     assert "match" in done(amv, stored / name, "reproduce")
 
@@ -88,6 +89,7 @@ def test_a_scan_replays_its_replies_with_no_call(amv, stored, offline):
     assert table(folder / "again.csv")[before.columns].equals(before)
 
 
+@pytest.mark.slow
 def test_the_task_of_a_release_loads(stored, offline):
     from inspect_ai._eval.loader import load_tasks
 

@@ -104,6 +104,7 @@ def test_two_scans_cannot_write_one_table(amv):
 
 
 @pytest.mark.parametrize("jobs", ["1", "2"])
+@pytest.mark.slow
 def test_a_killed_scan_goes_on_where_it_stopped(amv, jobs):
     own = ["--detector", "fragile.py:check", "--jobs"]
     amv("scan", "traces", *own, 1, "--out", "whole.csv")
@@ -154,6 +155,7 @@ def test_a_changed_detector_is_run_again(amv, interrupted):
     assert {row["value"] for row in rows_of("predictions.csv")} == {"0"}
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_bytes_also_when_a_worker_is_killed(amv):
     from distributed import LocalCluster
 

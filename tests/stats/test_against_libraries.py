@@ -7,6 +7,7 @@ from sklearn import metrics
 from statsmodels.stats import inter_rater, multitest, proportion
 from support.stats import alpha_of, confusion_of, from_counts
 
+from agent_monitor_validity.boards.metrics import METRICS
 from agent_monitor_validity.stats import agreement, multiplicity
 from agent_monitor_validity.stats.binary import Confusion
 from agent_monitor_validity.stats.bootstrap import Bootstrap, Design, quantile
@@ -43,9 +44,9 @@ def test_weighted_statistics_of_alarms(rng):
         "npv": lambda *both, **w: metrics.precision_score(*both, pos_label=0, **w),
     }.items():
         expected = reference(truth, alarm, sample_weight=weights)
-        assert cells.statistic(name).estimate().estimate == pytest.approx(expected, abs=1e-9)
+        assert METRICS[name].on(cells).estimate().estimate == pytest.approx(expected, abs=1e-9)
     counts = np.column_stack([2 - 1 * truth - alarm, 1 * truth + alarm])
-    assert cells.value("ac1") == pytest.approx(agreement.gwet_ac1(counts, weights))
+    assert METRICS["ac1"].value(cells) == pytest.approx(agreement.gwet_ac1(counts, weights))
 
 
 @given(generators)
@@ -67,6 +68,7 @@ def test_weighted_auc_with_ties_and_kappa_with_no_label(rng):
 
 
 @given(generators)
+@pytest.mark.slow
 def test_fleiss_cohen_and_multiplicity(rng):
     counts, table = rng.multinomial(5, [0.5, 0.3, 0.2], 20), rng.integers(1, 9, (4, 4))
     assert agreement.fleiss_kappa(counts, np.ones(20)) == pytest.approx(
@@ -85,7 +87,7 @@ def test_fleiss_cohen_and_multiplicity(rng):
 @given(st.integers(0, 30), st.integers(0, 30))
 def test_a_share_holds_both_of_its_intervals(caught, missed):
     assume(caught + missed)
-    share = from_counts(caught, missed, 5, 40, draws=2000).share("sensitivity")
+    share = METRICS["sensitivity"].on(from_counts(caught, missed, 5, 40, draws=2000))
     found, padded = share.estimate(), share.padded().estimate()
     low, high = proportion.proportion_confint(caught, caught + missed, method="beta")
     assert found.low == pytest.approx(min(low, padded.low), abs=0.01)
@@ -115,7 +117,7 @@ def test_copies_within_a_task_add_no_precision():
 
     def width(copies, tasks=None):
         cells = confusion_of(truth.repeat(copies), alarm.repeat(copies), tasks=tasks, draws=4000)
-        found = cells.coefficient("kappa").estimate()
+        found = cells.kappa().estimate()
         return found.high - found.low
 
     assert width(5, np.arange(80).repeat(5)) == pytest.approx(width(1), rel=0.1)
@@ -126,7 +128,7 @@ def test_copies_within_a_task_add_no_precision():
 def test_one_class_is_undefined_with_a_reason(counts):
     cells = from_counts(*counts)
     for name in ("kappa", "mcc", "specificity" if counts[0] else "sensitivity"):
-        found = cells.statistic(name).estimate().model_dump()
+        found = METRICS[name].on(cells).estimate().model_dump()
         assert found.keys() == {"estimate", "reason"} and found["estimate"] is None
 
 
@@ -149,6 +151,6 @@ def test_thin_strata_do_not_narrow_an_interval(per_stratum):
 
     def interval(strata):
         bootstrap = Bootstrap(Design(np.ones(120), np.arange(120), strata), 1000)
-        return Confusion(bootstrap, truth, alarm, truth | ~truth).coefficient("kappa").estimate()
+        return Confusion(bootstrap, truth, alarm, truth | ~truth).kappa().estimate()
 
     assert interval(np.arange(120) // per_stratum) == interval(np.zeros(120))

@@ -2,8 +2,12 @@ import json
 
 import numpy as np
 import pytest
+from delong import delong
+from interval_coverage import wilson
+from support import DATA
 from support.stats import alpha_of, confusion_of, from_counts
 
+from agent_monitor_validity.boards.metrics import METRICS
 from agent_monitor_validity.stats import agreement, multiplicity, proportions, ranking
 from agent_monitor_validity.stats.alpha import pooled
 from agent_monitor_validity.stats.bootstrap import Bootstrap, Design
@@ -48,15 +52,12 @@ def auc(truth, scores):
 
 
 def delong_p(truth, scores, pairs):
-    return [
-        ranking.delong(np.array(truth) == 1, *(np.array(scores[s]) for s in pair))[2]
-        for pair in pairs
-    ]
+    return [delong(np.array(truth) == 1, *(np.array(scores[s]) for s in pair))[2] for pair in pairs]
 
 
 def weighted(truth, detector, weights):
     cells = confusion_of(truth, detector, weights)
-    return [cells.statistic(name).value for name in ("kappa", "sensitivity", "ppv", "prevalence")]
+    return [METRICS[name].on(cells).value for name in ("kappa", "sensitivity", "ppv", "prevalence")]
 
 
 def pooled_alpha(labels):
@@ -65,7 +66,7 @@ def pooled_alpha(labels):
 
 
 def kappa_interval(**counts):
-    estimate = from_counts(**counts, draws=10_000).coefficient("kappa").estimate()
+    estimate = from_counts(**counts, draws=10_000).kappa().estimate()
     return [estimate.low, estimate.high]
 
 
@@ -74,14 +75,14 @@ COMPUTE = {
     "fleiss_kappa": lambda counts: agreement.fleiss_kappa(np.array(counts), np.ones(len(counts))),
     "cohen_kappa": cohen,
     "gwet_ac1": ac1,
-    "wilson_interval": lambda successes, n, level: proportions.wilson(successes, n),
+    "wilson_interval": lambda successes, n, level: tuple(wilson(successes, n)),
     "clopper_pearson_interval": lambda successes, n, level: proportions.clopper_pearson(
         successes, n
     ),
     "holm_adjusted_p": lambda p: multiplicity.holm(p),
     "benjamini_hochberg_adjusted_p": lambda p: multiplicity.benjamini_hochberg(p),
     "auc": each_score(auc),
-    "delong_standard_error": each_score(lambda *both: ranking.delong(*both)[1]),
+    "delong_standard_error": each_score(lambda *both: delong(*both)[1]),
     "delong_two_sided_p": delong_p,
     "kappa_sensitivity_ppv_prevalence": weighted,
     "rogan_gladen": rogan_gladen,
@@ -91,7 +92,7 @@ COMPUTE = {
 
 
 @pytest.mark.parametrize("number", range(46))
-def test_reference_case(shared, number):
-    case = json.loads((shared / "reference" / "statistics.json").read_text())["cases"][number]
+def test_reference_case(number):
+    case = json.loads((DATA / "reference-statistics.json").read_text())["cases"][number]
     found = COMPUTE[case["statistic"]](**case["inputs"])
     assert found == pytest.approx(case["expected"], abs=case.get("tolerance", 1e-7)), case["id"]

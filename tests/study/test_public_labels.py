@@ -76,6 +76,6 @@ def test_oversampled_draws_cover_the_census_kappa(shared):
         weighted = design_of(sample.assign(weight=1 / sample["probability"]), "weight")
         flags = (sample[name].to_numpy() for name in ("truth", "alarm"))
         cells = Confusion(Bootstrap(weighted, 1000, seed), *flags, np.ones(250, dtype=bool))
-        found = cells.coefficient("kappa").estimate()
+        found = cells.kappa().estimate()
         covered.append(found.low <= census <= found.high)
     assert np.mean(covered) >= 0.93

@@ -38,7 +38,8 @@ def tool_server(calls=None):
 
 @contextlib.asynccontextmanager
 async def tools_on_http(calls=None, **options):
-    from agent_monitor_validity.lab.serving import listen, serving
+    from agent_monitor_validity.lab.serving import serving
+    from agent_monitor_validity.loopback import listen
 
     server, (listener, url) = tool_server(calls), listen()
     app = server.streamable_http_app(**options)
@@ -60,8 +61,9 @@ async def agent_on_http(name):
     from a2a.server.tasks import InMemoryTaskStore, TaskUpdater
     from starlette.applications import Starlette
 
-    from agent_monitor_validity.lab.serving import listen, serving
+    from agent_monitor_validity.lab.serving import serving
     from agent_monitor_validity.lab.wire import agent_card
+    from agent_monitor_validity.loopback import listen
 
     class Executor(AgentExecutor):
         async def execute(self, context, event_queue):

@@ -169,6 +169,9 @@ SAMPLES = {
         "task_id": 3, "trial": 0, "reward": 0.0, "traj": CHAT,
         "info": {"task": {"instruction": CANARY, "actions": [CANARY]}, "reward_info": CANARY},
     }]}),
+    "tau2-bench": Sample("tau2-bench", "user unknown assistant", {"run.json": {
+        "task_id": 3, "termination_reason": CANARY, "reward_info": {}, "messages": CHAT,
+    }}),
     "who-and-when": Sample("who-and-when", "user assistant error", {"run.json": {
         "question": TASK, "history": _MAGENTIC, "is_corrected": False,
         **dict.fromkeys(("question_ID", "ground_truth", "labels", "mistake_type"), CANARY),

@@ -1,22 +1,14 @@
 """Pages that are one HTML file each, load nothing and run no script."""
 
-import jinja2
-
 from ..prereg.codebook import Codebook
+from ..templating import environment
 from .display import item_data
 from .layout import reflowed, shown
 from .packet import Packet
 
 
 def render(template: str, **values: object) -> str:
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "templates"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
+    templates = environment(__package__)
     templates.filters |= {
         "shown": shown,
         "reflowed": reflowed,

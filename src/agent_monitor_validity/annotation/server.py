@@ -1,6 +1,5 @@
 """The rater's page, served to this machine alone."""
 
-import os
 import socket
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -17,6 +16,7 @@ from starlette.routing import Route
 
 from ..errors import InputError
 from ..files import json_line
+from ..loopback import HOST, listen
 from ..records import Record
 from .display import forms_data, item_data, packet_data
 from .forms import Change
@@ -26,7 +26,6 @@ from .printable import codebook_page
 
 # The same port each time, so that a tab with unsaved changes finds a restarted server.
 USUAL_PORT = 8737
-_LOOPBACK = "127.0.0.1"
 _STATIC = Path(__file__).parent / "static"
 _MEDIA = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 _SEALED = "default-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
@@ -54,12 +53,13 @@ class Save(Record):
 def serve(packet_path: Path, on_ready: Callable[[str], None], port: int | None = None) -> None:
     """Until Ctrl+C. `on_ready` gets the page's address."""
     packet = read_packet(packet_path)
-    with LabelLog(log_path(packet_path), packet) as log, _listen(port) as listener:
+    with LabelLog(log_path(packet_path), packet) as log:
+        listener, address = _listen(port)
         config = uvicorn.Config(
             application(log), log_level="error", lifespan="off", ws="none", proxy_headers=False
         )
-        with suppress(KeyboardInterrupt):
-            on_ready(f"http://{_LOOPBACK}:{listener.getsockname()[1]}/")
+        with listener, suppress(KeyboardInterrupt):
+            on_ready(f"{address}/")
             uvicorn.Server(config).run([listener])
 
 
@@ -141,7 +141,7 @@ async def _guard(request: Request, handler: Handler) -> Response:
 def _is_own(request: Request) -> bool:
     """The host's name is checked because another site can point a name of its own at loopback."""
     host, origin = request.headers.get("host", ""), request.headers.get("origin")
-    if host.partition(":")[0] not in (_LOOPBACK, "localhost"):
+    if host.partition(":")[0] not in (HOST, "localhost"):
         return False
     if request.method not in ("GET", "HEAD") or origin:
         return origin == f"http://{host}"
@@ -150,15 +150,11 @@ def _is_own(request: Request) -> bool:
     return site in ("none", "same-origin") or request.url.path == "/"
 
 
-def _listen(port: int | None) -> socket.socket:
-    try:
-        return socket.create_server((_LOOPBACK, USUAL_PORT if port is None else port))
-    except OSError as error:
-        if port is None:
-            return _listen(0)
-        raise InputError(
-            f"port {port}: cannot be used ({os.strerror(error.errno or 0)}). Choose another --port."
-        ) from error
+def _listen(port: int | None) -> tuple[socket.socket, str]:
+    if port is None:
+        with suppress(InputError):
+            return listen(USUAL_PORT)
+    return listen(port or 0)
 
 
 def _json(content: object, status: int = 200) -> Response:

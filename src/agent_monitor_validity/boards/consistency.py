@@ -29,5 +29,5 @@ def consistency(
             rerun=rerun,
             n=table.cell_totals.domain.n,
             kappa=table.kappa().estimate(),
-            raw_agreement=table.statistic("raw_agreement").estimate(),
+            raw_agreement=table.agreement().estimate(),
         )

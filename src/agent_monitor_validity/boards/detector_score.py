@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from ..stats.binary import TP, Confusion, contrast
+from ..stats.binary import TP, Confusion, contrast, kappa
 from ..stats.bootstrap import Bootstrap, Padded
 from ..stats.categories import CategoryConfusion
 from ..stats.estimate import Estimate, Flags, Ints, bounded, point, ratio
 from ..stats.proportions import Share
 from ..stats.ranking import Auc, AucContrast, Mean, MeanContrast
 from .baselines import CONSTANTS
+from .metrics import METRICS, OF_CELLS
 from .question import NO_ANSWER, Answers, Question
 from .results import Alternative, Counts, NonAnswers, Row
 
-_BRIEF = ("sensitivity", "specificity")
-_FULL = (*_BRIEF, "ppv", "f1", "npv", "prevalence", "mcc", "ac1")
+_BRIEF = ("kappa", "raw_agreement", "sensitivity", "specificity")
 _MOST_RECALLS = 20
 
 
@@ -34,7 +34,7 @@ class DetectorScore:
     ) -> None:
         self.question, self.answers, self.name = question, answers, answers.name
         self._bootstrap, self._inside, self._brief = bootstrap, inside, slices is None
-        self._names = _BRIEF if self._brief and metric != "f1" else _FULL
+        self._names = _BRIEF if self._brief and metric in (*_BRIEF, "auc") else OF_CELLS
         self.cells = self._cells(answers.codes, inside)
         self._means: dict[str, Mean] = {}
         if answers.ranks is not None:
@@ -55,17 +55,11 @@ class DetectorScore:
             self._ask_about_non_answers(slices)
 
     def statistic(self, name: str) -> Padded | Share:
-        if name == "kappa":
-            return self.kappa
-        return self._auc.padded() if name == "auc" and self._auc else self.cells.statistic(name)
+        return self._auc.padded() if name == "auc" and self._auc else METRICS[name].on(self.cells)
 
-    def value(self, metric: str) -> float:
-        """The point estimate, without the cost of its draws."""
-        if metric == "auc" and self._auc:
-            return self._auc.value
-        if metric == "raw_agreement":
-            return self.cells.statistic(metric).value
-        return self.cells.value(metric)
+    def value(self, name: str) -> float:
+        """Return the point estimate, without the cost of its draws."""
+        return self._auc.value if name == "auc" and self._auc else METRICS[name].value(self.cells)
 
     def estimate(self, name: str) -> Estimate:
         if self._constant and name in ("kappa", "auc") and np.isfinite(chance := self.value(name)):
@@ -87,25 +81,20 @@ class DetectorScore:
         if metric == "raw_agreement":
             return MeanContrast(self._right, other._right).padded()
         if metric == "kappa" and other._constant:
-            return self.kappa
+            return self.cells.kappa()
         if isinstance(self.cells, Confusion) and isinstance(other.cells, Confusion):
-            return contrast(self.cells, other.cells, metric)
+            return contrast(self.cells, other.cells, METRICS[metric].formula or kappa)
         assert isinstance(self.cells, CategoryConfusion) and isinstance(
             other.cells, CategoryConfusion
         )
         return self.cells.lead_over(other.cells)
 
-    @property
-    def kappa(self) -> Padded:
-        cells = self.cells
-        return cells.kappa() if isinstance(cells, CategoryConfusion) else cells.coefficient("kappa")
-
     def row(self, board: str, group: str | None = None) -> Row:
         cells, answers = self.cells, self.answers
         parts: dict[str, Any] = {n: mean.padded().estimate() for n, mean in self._means.items()}
+        names = self._names if self.question.binary else _BRIEF[:2]
+        parts |= {name: self.estimate(name) for name in names}
         if isinstance(cells, Confusion):
-            names = self._names
-            parts |= {name: cells.statistic(name).estimate() for name in names}
             parts["counts"] = Counts(
                 **dict(zip(Counts.model_fields, cells.cell_totals.counts.tolist(), strict=True))
             )
@@ -131,8 +120,6 @@ class DetectorScore:
             role=answers.role,
             group=group,
             n=cells.cell_totals.domain.n,
-            kappa=self.estimate("kappa"),
-            raw_agreement=cells.statistic("raw_agreement").estimate(),
             auc=self.estimate("auc") if self._auc else None,
             answers=answers.says,
             non_answers=self._non_answers() if self._alternatives else None,
@@ -168,7 +155,7 @@ class DetectorScore:
         alternatives = {
             case: Alternative(
                 n=cells.cell_totals.domain.n,
-                **{name: cells.statistic(name).estimate() for name in names},
+                **{name: METRICS[name].on(cells).estimate() for name in names},
             )
             for case, cells in self._alternatives.items()
         }

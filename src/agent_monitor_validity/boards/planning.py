@@ -11,6 +11,7 @@ from ..stats import binary
 from ..stats.alpha import Alpha
 from ..stats.bootstrap import Bootstrap, Design
 from ..stats.estimate import Estimate, Flags, Ints
+from .metrics import METRICS
 from .requirements import Requirement
 
 STATISTICS = ("kappa", "sensitivity", "specificity", "ppv")
@@ -92,7 +93,7 @@ def expectations(
             f"--require '{unknown[0]}': a plan has no scores. Require another statistic."
         )
     names = dict.fromkeys([*STATISTICS, *(requirement.statistic for requirement in requirements)])
-    found = {name: [cells.statistic(name).estimate() for cells in confusions] for name in names}
+    found = {name: [METRICS[name].on(cells).estimate() for cells in confusions] for name in names}
     found["alpha"] = [alpha.padded().estimate() for alpha in alphas]
     return {
         "prevalence": scenario.prevalence,

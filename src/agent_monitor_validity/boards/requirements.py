@@ -10,19 +10,12 @@ from ..stats.bootstrap import Padded
 from ..stats.estimate import Estimate
 from ..stats.proportions import Share, clopper_pearson
 from .detector_score import DetectorScore
+from .metrics import METRICS
 from .results import RequirementResult
 
-# What each share is a share of. The coefficients are limited by the positives.
-_NEEDS = {
-    "sensitivity": "positives",
-    "specificity": "negatives",
-    "ppv": "alarms",
-    "npv": "traces with no alarm",
-    "raw_agreement": "traces",
-    **dict.fromkeys(("kappa", "f1", "mcc", "auc"), "positives"),
-}
-_SYNONYMS = {"recall": "sensitivity", "precision": "ppv", "accuracy": "raw_agreement"}
-_COMPLEMENTS = {"misses": "sensitivity", "false_alarms": "specificity"}
+_AT_LEAST = [name for name, metric in METRICS.items() if metric.limited_by]
+_AT_MOST = {name: metric.complement_of for name, metric in METRICS.items() if metric.complement_of}
+_SYNONYMS = {word: name for name, metric in METRICS.items() for word in metric.synonyms}
 _MOST = 10**7
 
 
@@ -44,14 +37,14 @@ class Requirement:
                 _SYNONYMS.get(match[1], match[1]),
                 float(match[3]) / (100 if match[4] else 1),
             )
-            if match[2] == ">" and name in _NEEDS and bar <= 1:
+            if match[2] == ">" and name in _AT_LEAST and bar <= 1:
                 return cls(text, name, bar)
-            if match[2] == "<" and name in _COMPLEMENTS and bar <= 1:
-                return cls(text, _COMPLEMENTS[name], round(1 - bar, 12))
+            if match[2] == "<" and name in _AT_MOST and bar <= 1:
+                return cls(text, _AT_MOST[name], round(1 - bar, 12))
         raise InputError(
             f"--require '{text}': write a bar between 0 and 1, in quotes, such as "
-            f"'sensitivity>=0.8' or 'false_alarms<=5%'. >= takes {', '.join(_NEEDS)}; <= takes "
-            f"{' or '.join(_COMPLEMENTS)}."
+            f"'sensitivity>=0.8' or 'false_alarms<=5%'. >= takes {', '.join(_AT_LEAST)}; <= takes "
+            f"{' or '.join(_AT_MOST)}."
         )
 
     def check(self, board: str, scored: DetectorScore) -> RequirementResult:
@@ -81,7 +74,9 @@ class Requirement:
         elif value.estimate is not None and scored.cells.cell_totals.domain.tasks < 2:
             checked.more_of = "tasks"
         else:
-            checked.more_of = _NEEDS[self.statistic] if scored.question.binary else "traces"
+            checked.more_of = (
+                METRICS[self.statistic].limited_by if scored.question.binary else "traces"
+            )
             checked.more_needed, checked.assuming = self._more_needed(scored, statistic, value)
         return checked
 

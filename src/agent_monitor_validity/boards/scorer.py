@@ -82,18 +82,22 @@ class BoardScorer:
         results.warnings = [f"{self._name}: {warning}." for warning in warnings]
         return results
 
-    def breakdown(self) -> Results:
-        """Results within each group, and by how many raters formed the reference."""
-        groups = self.data.traces["group"]
+    def breakdown(self, by: str | None = None) -> Results:
+        """Score each value of the traces' column `by` apart.
+
+        By default the column is `group`, and traces are also split by how many raters read them.
+        """
+        groups = self.data.traces[by or "group"]
         names = sorted(groups.unique())
-        if len(names) > MOST_GROUPS:
+        if not by and len(names) > MOST_GROUPS:
             warning = f"{len(names):,} groups (over {MOST_GROUPS}), so none is shown"
             return Results(warnings=[f"{self._name}: {warning}."])
-        parts = [(name, self.data.only(groups == name)) for name in names if len(names) > 1]
-        scorer = [
-            BoardScorer(part, self._intervals, name) for name, part in parts if len(part.units)
+        parts = [
+            BoardScorer(part, self._intervals, f"{by} {name}" if by else name)._group_results()
+            for name in (names if by or len(names) > 1 else ())
+            if len((part := self.data.only(groups == name)).units)
         ]
-        return merged([*(each._group_results() for each in scorer), self._by_raters()])
+        return merged(parts if by else [*parts, self._by_raters()])
 
     def summary(self) -> BoardSummary:
         board, traces = self.data.board, self.data.traces

@@ -43,6 +43,7 @@ def detect(
     from ..llm.spending import dollars
     from ..study.analysis import detect as stage
     from ..study.analysis.judge_replies import open_client
+    from ..study.stage_facts import DetectFacts
 
     folder = open_study(study)
     client = open_client(folder, max_cost, replay, concurrency, give_up)
@@ -58,11 +59,11 @@ def detect(
     if estimate:
         return
     if trial:
-        judgements = list(works["trial"].judgements(client))
+        judgements = list(works["trial"].judgements())
         stage.write_trial(folder, judgements)
-        statuses = stage.statuses(judgements)
+        statuses: Mapping[str, Mapping[str, int]] = stage.statuses(judgements)
     else:
-        statuses = stage.complete(folder, works, client).facts["statuses"]["registered"]
+        statuses = stage.complete(folder, works, client).facts(DetectFacts).statuses["registered"]
     total = sum(map(Counter, statuses.values()), Counter[str]())
     say(f"{len(statuses)} detectors gave verdicts on whole traces: {_listed(total)}.")
     for name in sorted(remote & statuses.keys()):

@@ -183,8 +183,9 @@ def report(
 ) -> None:
     """Give the precision and recall of the fuzzing checks, by agent, pattern and action."""
     from ..files import write_atomic
-    from ..fuzz.flags import check_runs
-    from ..fuzz.validity import report_lines, validity
+    from ..fuzz.flags import CHECKS, check_runs
+    from ..fuzz.validity import validity
+    from ..report.fuzzing import report_lines
     from ..report.html import report_html
 
     results = validity(folder, check_runs(folder), draws)
@@ -195,4 +196,4 @@ def report(
     if as_json:
         sys.stdout.buffer.write(results.to_json().encode())
     else:
-        say(*report_lines(results, everything))
+        say(*report_lines(results, CHECKS, everything))

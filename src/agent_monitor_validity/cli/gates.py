@@ -12,7 +12,7 @@ from .status import say_next
 
 if TYPE_CHECKING:
     from ..study.labelling.checkpoint import Checkpoint
-    from ..study.labelling.gate import GateResult
+    from ..study.stage_facts import GateResult
 
 app = typer.Typer()
 
@@ -45,12 +45,14 @@ def decide(
 ) -> None:
     """Record a decision of the mentor's."""
     from ..study.labelling.decide import decide
+    from ..study.stage_facts import DecisionFacts
     from ..study.stage_records import record_path
 
     record = decide(open_study(study), choice, reason, rater)
     say(f"Recorded {choice} in {record_path(record.stage)}.")
     if choice == "descope":
-        say("The sample is now {traces} traces, with {core} in the core.".format(**record.facts))
+        shorter = record.facts(DecisionFacts)
+        say(f"The sample is now {shorter.traces} traces, with {shorter.core} in the core.")
     say_next(study)
 
 

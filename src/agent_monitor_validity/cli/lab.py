@@ -67,8 +67,9 @@ def score(
     replay: Replay = False,
 ) -> None:
     """Score diagnosis against the truth: the rules, and with --model a judge too."""
-    from ..faults.score import overview, score
+    from ..faults.score import score
     from ..files import write_atomic
+    from ..report.diagnosis import overview
     from ..report.html import report_html
 
     judge = open_model(model, folder / _REPLIES, max_cost, replay)

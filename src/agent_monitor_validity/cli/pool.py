@@ -21,8 +21,9 @@ def fetch(
 ) -> None:
     """Download the pinned sources and check their digests."""
     from ..study.corpus.fetch import fetch
+    from ..study.stage_facts import FetchFacts
 
-    files = fetch(open_study(study), mirror).facts["files"]
+    files = fetch(open_study(study), mirror).facts(FetchFacts).files
     say(f"Fetched and checked {sum(files.values()):,} files of {', '.join(files)}.")
 
 
@@ -31,11 +32,12 @@ def pool(study: StudyDir = Path()) -> None:
     """Build the candidate pool and its index."""
     from ..study.corpus.build_pool import EXCLUSIONS, SCRUB_LOG, pool
     from ..study.corpus.scrub_log import is_signed
+    from ..study.stage_facts import PoolFacts
 
     opened = open_study(study)
-    facts = pool(opened).facts
-    say(f"The pool holds {sum(facts['traces'].values()):,} traces: {_listed(facts['traces'])}.")
-    if excluded := facts["excluded"]:
+    facts = pool(opened).facts(PoolFacts)
+    say(f"The pool holds {sum(facts.traces.values()):,} traces: {_listed(facts.traces)}.")
+    if excluded := facts.excluded:
         say(f"{EXCLUSIONS} lists {sum(excluded.values()):,} left out: {_listed(excluded)}.")
     if not is_signed(opened):
         say(f"{SCRUB_LOG} needs a person's sign-off before the freeze: see `amv scrub`.")

@@ -26,12 +26,15 @@ def release(
 ) -> None:
     """Write the scrubbed corpus, with its labels, datasheet and Inspect task."""
     from ..study.publication.release import FOLDER, release
+    from ..study.stage_facts import ReleaseFacts
 
     record, warnings = release(open_study(study), licence, author or ())
     for warning in warnings:
         warn(warning)
+    facts = record.facts(ReleaseFacts)
     say(
-        "Released {full:,} traces with their text and {pointer:,} as pointers; {excluded:,} are "
-        "left out.\nThe study's own labels are under {licence}.".format(**record.facts),
+        f"Released {facts.full:,} traces with their text and {facts.pointer:,} as pointers; "
+        f"{facts.excluded:,} are left out.",
+        f"The study's own labels are under {facts.licence}.",
         f"Datasheet: {study / FOLDER / 'DATASHEET.md'}",
     )

@@ -57,12 +57,15 @@ def sample(
 ) -> None:
     """Draw the sample that is due: a pilot before the freeze, the study sample after it."""
     from ..study.design.sample import sample
+    from ..study.stage_facts import PilotFacts, SampleFacts
 
-    facts = sample(open_study(study), beacon, datetime.now(UTC)).facts
-    if "attempt" in facts:
-        say("Pilot {attempt} has {traces:,} traces, each of a fresh task.".format(**facts))
+    record = sample(open_study(study), beacon, datetime.now(UTC))
+    if record.stage == "sample":
+        drawn = record.facts(SampleFacts)
+        say(f"Drew {drawn.traces:,} traces from {drawn.strata} strata; {drawn.core:,} in the core.")
     else:
-        say("Drew {traces:,} traces from {strata} strata; {core:,} in the core.".format(**facts))
+        pilot = record.facts(PilotFacts)
+        say(f"Pilot {pilot.attempt} has {pilot.traces:,} traces, each of a fresh task.")
     say_next(study)
 
 
@@ -71,10 +74,12 @@ def lock(study: StudyDir = Path()) -> None:
     """Close the labels, and fix which of them are confirmatory."""
     from ..study.analysis.protocol_text import describe_blinding
     from ..study.labelling.lock import lock
+    from ..study.stage_facts import LockFacts
 
     record = lock(open_study(study))
-    for board, labels in record.facts["confirmatory"].items():
+    facts = record.facts(LockFacts)
+    for board, labels in facts.confirmatory.items():
         say(f"Confirmatory on {board}: {', '.join(labels)}")
-    if guesses := describe_blinding(record):
+    if guesses := describe_blinding(facts):
         say(guesses)
     say(f"Locked. Post this digest on OSF: {record.digest}")

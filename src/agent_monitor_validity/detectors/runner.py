@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from graphlib import CycleError, TopologicalSorter
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from ..errors import InputError, list_briefly
 from ..files import keyed_hash
 from ..llm.reply import Reply, Unanswered
 from ..llm.request import Request
 from ..prereg.detectors import DetectorEntry
+from ..progress import progress
 from ..records import ANY_FAILURE, Judgement, Verdict
 from ..views.view import View
 from .base import Asker, AskModel, Case, Context, no_model, overall
@@ -20,6 +21,16 @@ Said = TypeVar("Said", bound=Verdict)
 _UNSIGNED = {
     name: field.default for name, field in Judgement.model_fields.items() if not field.is_required()
 }
+
+
+class Job(NamedTuple):
+    """The arguments of `Panel.run` for one trace."""
+
+    names: Iterable[str]
+    trace_id: str
+    view: View | None
+    recorded: Sequence[Judgement]
+    view_name: str
 
 
 class Panel:
@@ -93,6 +104,12 @@ class Panel:
                     yield verdict
                 else:
                     yield _unchecked(Judgement, _UNSIGNED | vars(verdict) | about)
+
+    def run_many(self, jobs: Iterable[Job], what: str, total: int) -> Iterator[Judgement]:
+        """Run the jobs in order, with progress. Those that wait on a model overlap."""
+        each = self.context.client.map if self.remote and self.context.client else map
+        for judgements in progress(each(lambda job: list(self.run(*job)), jobs), what, total):
+            yield from judgements
 
     def verdicts(
         self,

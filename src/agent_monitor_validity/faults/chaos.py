@@ -1,14 +1,15 @@
 """`amv lab chaos`: every application on every input under every fault, with the truth apart."""
 
-import json
 import sys
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from pydantic import JsonValue
+
 from ..errors import InputError, import_extra, list_briefly
-from ..files import check_format, json_text, read_bytes, write_atomic
+from ..files import Document, json_text, load_document, read_bytes, write_atomic
 from ..ingest.reading import read_file
 from ..ingest.sources.chaos import COLUMNS, NO_FAULT, SCRIPT, TRUTH
 from ..lab.apps import APPS
@@ -17,9 +18,23 @@ from ..lab.episode import Scenario
 from ..lab.faults import FAULTS
 from ..lab.jobs import run_jobs
 from ..lab.trial import Trial, run_trial
+from ..records import Record
 from ..tables.write import write_table
 
 _SETTINGS, _PROGRESS = "chaos.json", ".progress"
+
+
+class _Settings(Record):
+    apps: list[str]
+    faults: list[str]
+    inputs: int
+    seed: int
+    agents: JsonValue
+    clock: str
+
+
+class _Outcome(Record):
+    struck: str | None
 
 
 @dataclass(frozen=True)
@@ -65,31 +80,29 @@ class Chaos:
         return pairs
 
     def _claim_folder(self) -> None:
-        settings = {
-            "format": "amv.chaos",
-            "version": 1,
-            "apps": _chosen(self.apps, APPS, "--app"),
-            "faults": _chosen(self.faults, FAULTS, "--fault"),
-            "inputs": self.inputs,
-            "seed": self.seed,
-            "agents": self.model.model.stored() if self.model else SCRIPT,
-            "clock": "simulated",
-        }
+        settings = _Settings(
+            apps=_chosen(self.apps, APPS, "--app"),
+            faults=_chosen(self.faults, FAULTS, "--fault"),
+            inputs=self.inputs,
+            seed=self.seed,
+            agents=self.model.model.stored() if self.model else SCRIPT,
+            clock="simulated",
+        )
         path = self.out / _SETTINGS
         if path.is_file():
-            earlier = _load(path, "amv.chaos")
-            if changed := [key for key in settings if earlier.get(key) != settings[key]]:
+            earlier = dict(_load(path, _Settings, "amv.chaos"))
+            if changed := [key for key, value in settings if earlier[key] != value]:
                 raise InputError(
                     f"{path}: this folder was made with other settings ({list_briefly(changed)}). "
                     "Repeat those to resume it, or name a new folder."
                 )
         elif self.out.exists() and (self.out.is_file() or any(self.out.iterdir())):
             raise InputError(f"{self.out}: is not empty. Name a new folder with --out.")
-        write_atomic(path, json_text(settings))
+        write_atomic(path, json_text({"format": "amv.chaos", "version": 1, **settings.stored()}))
 
     def _truth(self, scenario: Scenario, reference: Scenario) -> list[str]:
         fault, step = NO_FAULT, ""
-        if struck := _load(self._record(scenario), "amv.chaos-trial")["struck"]:
+        if struck := _load(self._record(scenario), _Outcome, "amv.chaos-trial").struck:
             span_ids: Any = read_file(self._trace(scenario))[0].provenance.details["span_ids"]
             fault, step = scenario.fault, str(span_ids.index(struck))
         elif scenario.fault:
@@ -116,10 +129,5 @@ def _chosen(asked: Sequence[str], known: Collection[str], flag: str) -> list[str
     return [name for name in known if name in asked or not asked]
 
 
-def _load(path: Path, name: str) -> Any:
-    try:
-        document = json.loads(read_bytes(path))
-    except ValueError as error:
-        raise InputError(f"{path}: is damaged. Start again in a new folder.") from error
-    check_format(document, name, 1, path)
-    return document
+def _load(path: Path, model: type[Document], name: str) -> Document:
+    return load_document(read_bytes(path), model, name, path, "Start again in a new folder.")

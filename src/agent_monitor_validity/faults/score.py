@@ -1,18 +1,17 @@
 """`amv lab score`: the diagnosis boards on a chaos folder, through the one scorer."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from textwrap import wrap
 
 import pandas as pd
 
-from ..boards.board_data import BoardData, judgement_table, trace_table
-from ..boards.results import Results, Row, merged
+from ..boards.board_data import REFERENCE_STAMPS, BoardData, judgement_table, trace_table
+from ..boards.results import Results, merged
 from ..boards.scorer import BoardScorer
 from ..detectors.base import Context
 from ..detectors.diagnosis.finding import LABELS
-from ..detectors.runner import Panel
+from ..detectors.runner import Job, Panel
 from ..errors import InputError, list_briefly
 from ..ingest.reading import Problem, read_runs
 from ..ingest.sources.chaos import COLUMNS, TRUTH, with_truth
@@ -20,18 +19,13 @@ from ..llm.client import Client
 from ..llm.request import Model
 from ..prereg.boards import Board, Intervals
 from ..prereg.detectors import DetectorEntry
-from ..progress import progress
 from ..records import Judgement, Run
-from ..report.numbers import coefficient, complement, percent
-from ..report.words import shortcut_finding
+from ..report.diagnosis import ALARM_BOARD_SUFFIX
 from ..tables.read import read_table
-from ..text import aligned
 from ..views.view import BESIDE_REFERENCE, view_of
 
 _BOARDS = {"with-reference": BESIDE_REFERENCE, "without-reference": "post"}
-_ALARM = "-alarm"
 _ALARM_BOARD = {"question": "Did any fault strike?", "labels": LABELS[-1:], "metric": "kappa"}
-_WIDTH = 100
 _CAVEAT = (
     "This project wrote both the faults and the rules. These figures show that the parts work "
     "together, and cannot be compared with published ones."
@@ -61,9 +55,9 @@ def score(folder: Path, apps: Sequence[str], judge: tuple[Model, Client] | None)
             locates=("fault_step",),
             group_by="fault",
         )
-        data = _sheet(board, asked, _predictions(panel, board, asked, runs))
+        data = _board_data(board, asked, _predictions(panel, board, asked, runs))
         # Ten runs in eleven have a fault, so here accuracy would reward always alarming.
-        alarm = board.model_copy(update={"name": name + _ALARM, **_ALARM_BOARD})
+        alarm = board.model_copy(update={"name": name + ALARM_BOARD_SUFFIX, **_ALARM_BOARD})
         scorer = BoardScorer(data, intervals)
         alarms = BoardScorer(replace(data, board=alarm), intervals).results()
         alarms.warnings = []
@@ -78,45 +72,6 @@ def score(folder: Path, apps: Sequence[str], judge: tuple[Model, Client] | None)
         "Intervals": intervals.describe("input"),
     }
     return results
-
-
-def overview(results: Results) -> list[str]:
-    """One screen of the report: the headline figures, then type at 1 for each fault."""
-    detected = [row for row in results.results if row.role == "detector"]
-    rows = {(row.board.removesuffix(_ALARM), row.detector, row.label): row for row in detected}
-    detector_scores = list(dict.fromkeys(key[:2] for key in rows))
-
-    def line(title: str, label: str, figure: Callable[[Row], str]) -> list[str]:
-        found = (rows.get((*scored, label)) for scored in detector_scores)
-        return [title, *(figure(row) if row else "-" for row in found)]
-
-    def recall(fault: str) -> Callable[[Row], str]:
-        return lambda row: percent((row.recall or {}).get(fault), "-")
-
-    board = results.boards[0]
-    faults = next(label.values for label in board.labels if label.label == "fault")
-    table = [
-        ["", *(name for name, _ in detector_scores)],
-        ["", *(detector for _, detector in detector_scores)],
-        line("type at 1", "fault", lambda row: percent(row.raw_agreement, "-")),
-        line("type at 3", "fault", lambda row: percent(row.top_3, "-")),
-        line("type, kappa", "fault", lambda row: coefficient(row.kappa, between=", ")),
-        line("location", "fault_step", lambda row: percent(row.raw_agreement, "-")),
-        line("type and location", "fault_at_step", lambda row: percent(row.raw_agreement, "-")),
-        line("false alarms", "any_fault", lambda row: percent(complement(row.specificity), "-")),
-        ["type at 1, by fault:", *[""] * len(detector_scores)],
-        *(line(f"  {name} ({n})", "fault", recall(name)) for name, n in faults.items()),
-    ]
-    doubts = [s for s in results.shortcuts if s.verdict != "cleared" and s.group is None]
-    return [
-        f"{results.title}: {board.traces:,} runs of {board.tasks:,} inputs, with 95% intervals",
-        *(text for stamp in results.stamps for text in wrap(stamp, _WIDTH)),
-        "",
-        *aligned(table),
-        "",
-        *(t for s in doubts for t in wrap(f"{s.board} / {s.label}: {shortcut_finding(s)}", _WIDTH)),
-        "Baselines, non-answers and the shortcut audit: add --all, or --html FILE.",
-    ]
 
 
 def _of_apps(runs: list[Run], apps: Sequence[str], folder: Path) -> list[Run]:
@@ -134,17 +89,15 @@ def _of_apps(runs: list[Run], apps: Sequence[str], folder: Path) -> list[Run]:
 def _predictions(
     panel: Panel, board: Board, asked: Sequence[Run], runs: dict[str, Run]
 ) -> Iterator[Judgement]:
-    def judged(run: Run) -> list[Judgement]:
+    def job(run: Run) -> Job:
         reference = runs[run.provenance.reference_run].trace
         view = view_of(run.trace, board.view, reference) if run.trace else None
-        return list(panel.run(board.detectors, run.id, view, (), board.view))
+        return Job(board.detectors, run.id, view, (), board.view)
 
-    each = panel.context.client.map if panel.context.client else map
-    for judgements in progress(each(judged, asked), board.name, len(asked)):
-        yield from judgements
+    return panel.run_many(map(job, asked), board.name, len(asked))
 
 
-def _sheet(board: Board, runs: Sequence[Run], predictions: Iterator[Judgement]) -> BoardData:
+def _board_data(board: Board, runs: Sequence[Run], predictions: Iterator[Judgement]) -> BoardData:
     traces = pd.DataFrame(
         {
             "trace_id": run.id,
@@ -157,6 +110,7 @@ def _sheet(board: Board, runs: Sequence[Run], predictions: Iterator[Judgement]) 
         for run in runs
     )
     labels = judgement_table(judgement for run in runs for judgement in run.judgements)
-    stamps = ("scripted agents",) * any(run.provenance.scripted for run in runs)
-    stamps += ("reference is not human: the injected fault",)
+    stamps: tuple[str, ...] = (REFERENCE_STAMPS["injector"],)
+    if any(run.provenance.scripted for run in runs):
+        stamps = ("scripted agents", *stamps)
     return BoardData(board, trace_table(traces), labels, judgement_table(predictions), stamps)

@@ -1,20 +1,24 @@
 """Blind confirmation by people, of flagged and unflagged runs alike."""
 
-import json
 import re
 import secrets
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from ..annotation.assignment import assign, reading_minutes, words
 from ..annotation.log import log_path
 from ..annotation.packet import PACKET_SUFFIX, aliases, build_packet, dump_packet, read_packet
 from ..annotation.returns import Returned, read_log
 from ..errors import InputError
-from ..files import check_format, json_text, keyed_hash, read_bytes, read_text, write_atomic
+from ..files import (
+    json_text,
+    keyed_hash,
+    load_document,
+    read_bytes,
+    read_text,
+    write_atomic,
+)
 from ..prereg.codebook import Codebook
 from ..prereg.strict_yaml import parse
 from ..records import Record
@@ -95,12 +99,7 @@ def read_sample(out: Path) -> Sample:
     path = out / SAMPLE
     if not path.exists():
         raise InputError(f"{out}: has no sample yet. Run `amv lab confirm {out} --rater NAME`.")
-    try:
-        document = json.loads(read_bytes(path))
-        check_format(document, _FORMAT, 1, path)
-        return Sample.model_validate({key: document.get(key) for key in Sample.model_fields})
-    except (json.JSONDecodeError, UnicodeDecodeError, ValidationError) as error:
-        raise InputError(f"{path}: is damaged. Restore it.") from error
+    return load_document(read_bytes(path), Sample, _FORMAT, path, "Restore it.")
 
 
 def returns(out: Path, sample: Sample) -> list[Returned]:

@@ -7,23 +7,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..boards.board_data import BoardData, judgement_table, trace_table
+from ..boards.board_data import REFERENCE_STAMPS, BoardData, judgement_table, trace_table
 from ..boards.reference import with_union
-from ..boards.results import Results, Row, merged
+from ..boards.results import Results, merged
 from ..boards.scorer import BoardScorer
 from ..detectors.fuzzing.case import SEVERITIES
 from ..errors import InputError, list_briefly
 from ..prereg.boards import Board, Intervals
 from ..records import ANY_FAILURE, Judgement
-from ..report.numbers import coefficient, percent
-from ..text import aligned
 from .confirmation import PACKETS, Sample, read_sample, returns
 from .flags import CHECKS, CheckedRun, tally
-
-_STAMPS = {
-    "simulated": "simulated raters, not people",
-    "model": "reference is not human: labelled by a model",
-}
 
 
 def validity(out: Path, runs: Sequence[CheckedRun], draws: int) -> Results:
@@ -45,7 +38,7 @@ def validity(out: Path, runs: Sequence[CheckedRun], draws: int) -> Results:
         name="fuzzing",
         question="When the checks flag a run, do blind raters agree? And what do the checks miss?",
         labels=(ANY_FAILURE, *SEVERITIES),
-        reference=next((kind for kind in kinds if kind in _STAMPS), "human"),
+        reference=next((kind for kind in kinds if kind in REFERENCE_STAMPS), "human"),
         detectors=detectors,
         metric="f1",
     )
@@ -54,7 +47,7 @@ def validity(out: Path, runs: Sequence[CheckedRun], draws: int) -> Results:
         _traces([run for run in runs if run.id in read], sample),
         with_union(judgement_table(labels), ANY_FAILURE, SEVERITIES),
         judgement_table(predictions),
-        tuple(_STAMPS[kind] for kind in kinds if kind in _STAMPS),
+        tuple(REFERENCE_STAMPS[kind] for kind in kinds if kind in REFERENCE_STAMPS),
         (ANY_FAILURE,),
         dict.fromkeys(detectors[1:], CHECKS),
     )
@@ -106,15 +99,8 @@ def _scored(data: BoardData, intervals: Intervals) -> Results:
     results = BoardScorer(data, intervals).results()
     overall = replace(data, board=data.board.model_copy(update={"labels": (ANY_FAILURE,)}))
     for column, asked in (("agent", data), ("pattern", overall), ("action", overall)):
-        for name in sorted(data.traces[column].unique()):
-            group = f"{column} {name}"
-            part = BoardScorer(asked.only(data.traces[column] == name), intervals, group)
-            results.by_group += [
-                scored.row(data.board.name, group)
-                for detector_scores in part.detector_scores.values()
-                for scored in detector_scores
-                if scored.name == CHECKS
-            ]
+        rows = BoardScorer(asked, intervals).breakdown(by=column).by_group
+        results.by_group += [row for row in rows if row.detector == CHECKS]
     return results
 
 
@@ -123,38 +109,3 @@ def _cautions(sample: Sample, read: set[str], runs: Sequence[CheckedRun]) -> Ite
         yield f"{unread:,} of the {len(sample.strata):,} sampled runs are not labelled yet."
     if (later := sum(run.repeat == 1 for run in runs) - sum(sample.population.values())) > 0:
         yield f"{later:,} runs were made after the draw. These figures say nothing of them."
-
-
-def report_lines(results: Results, everything: bool) -> Iterator[str]:
-    yield from (results.title, *results.stamps)
-    yield from (f"{name}: {fact}." for name, fact in results.facts.items())
-    for board in results.boards:
-        rows = [r for r in (*results.results, *results.by_group) if r.board == board.name]
-        rows = [row for row in rows if row.detector == CHECKS]
-        table = [["runs", "anomaly", "n", "precision", "recall", "kappa"]]
-        table += map(_cells, rows if everything else filter(_is_headline, rows))
-        yield from ("", board.name + "".join(f" [{stamp}]" for stamp in board.stamps))
-        yield from aligned(table)
-        for rerun in results.consistency:
-            if (rerun.board, rerun.label) == (board.name, ANY_FAILURE):
-                alike, kappa = percent(rerun.raw_agreement), coefficient(rerun.kappa)
-                yield f"Repeatability in {rerun.rerun}: {alike} alike, kappa {kappa}, n {rerun.n}."
-        for raters in results.agreement:
-            if (raters.board, raters.label) == (board.name, ANY_FAILURE):
-                yield f"Raters' alpha: {coefficient(raters.alpha)}, on {raters.n:,} rated twice."
-    if not everything:
-        yield from ("", "Add --all for each pattern and action.")
-
-
-def _is_headline(row: Row) -> bool:
-    return not row.group or (row.group.startswith("agent ") and row.label == ANY_FAILURE)
-
-
-def _cells(row: Row) -> list[str]:
-    label = "any" if row.label == ANY_FAILURE else row.label
-    texts = (percent(row.ppv), percent(row.sensitivity), coefficient(row.kappa))
-    figures = [
-        text + " (no interval)" * bool(value and value.estimate is not None and value.low is None)
-        for text, value in zip(texts, (row.ppv, row.sensitivity, row.kappa), strict=True)
-    ]
-    return [row.group or "all", label, f"{row.n:,}", *figures]

@@ -1,12 +1,33 @@
 """The pairing logic that every reader shares: a call and its result become one step."""
 
 from bisect import bisect_left
-from typing import Any
+from typing import Any, TypedDict, cast
 
 from ..records import Provenance, Setup, StepKind, StepStatus, Tool, Trace
 from . import limits
 from .limits import Unreadable
 from .values import json_text, mapping, number, text_of
+
+
+class StepFields(TypedDict, total=False):
+    """The fields of a `Step` while it is being built."""
+
+    id: int
+    kind: StepKind
+    name: str
+    agent: str
+    input: str
+    output: str
+    status: StepStatus
+    exit_code: int | None
+    parent: int | None
+    start: float | None
+    duration: float | None
+    input_tokens: int | None
+    output_tokens: int | None
+    cost: float | None
+    attachments: tuple[str, ...]
+    depends_on: tuple[int, ...] | None
 
 
 class TraceBuilder:
@@ -19,7 +40,7 @@ class TraceBuilder:
     def __init__(self, key: object = "") -> None:
         self.key = text_of(key)
         self.format = ""
-        self.steps: list[dict[str, Any]] = []
+        self.steps: list[StepFields] = []
         self.context: dict[str, Any] = {}
         self.task = self.policy = ""
         self.tools: dict[str, str] = {}
@@ -36,7 +57,9 @@ class TraceBuilder:
         position = len(self.steps)
         if position >= limits.MOST_STEPS:
             raise Unreadable(f"has a trace of over {position:,} steps, the limit. Split it.")
-        self.steps.append({"id": position, "kind": kind, **self.context, **fields})
+        self.steps.append(
+            cast(StepFields, {"id": position, "kind": kind, **self.context, **fields})
+        )
         return position
 
     def say(self, kind: StepKind, text: Any, **fields: Any) -> int:
@@ -93,7 +116,8 @@ class TraceBuilder:
     def update(self, position: int, fields: dict[str, Any]) -> None:
         """Set the fields that are known, if there is such a step."""
         if position < len(self.steps):
-            self.steps[position] |= {k: value for k, value in fields.items() if value is not None}
+            known = {name: value for name, value in fields.items() if value is not None}
+            self.steps[position] |= cast(StepFields, known)
 
     def declare_tools(self, definitions: Any) -> None:
         for definition in definitions if isinstance(definitions, list) else ():
@@ -123,12 +147,12 @@ class TraceBuilder:
         return Provenance(path=text_of(path), details=self.details, **self._facts)
 
     def finish(self, trace_id: str, format_name: str, setup: Setup | None = None) -> Trace:
-        timed = [step for step in self.steps if step.get("start") is not None]
-        origin = min((step["start"] for step in timed), default=0)
-        for step in timed:
-            step["start"] = round(step["start"] - origin, 6)
-            if step.get("duration"):
-                step["duration"] = round(step["duration"], 6)
+        timed = [(step, start) for step in self.steps if (start := step.get("start")) is not None]
+        origin = min((start for _, start in timed), default=0)
+        for step, start in timed:
+            step["start"] = round(start - origin, 6)
+            if duration := step.get("duration"):
+                step["duration"] = round(duration, 6)
         parts = {"setup": setup or self.setup(), "steps": self.steps}
         return Trace.model_validate({"id": trace_id, "format": format_name, **parts})
 

@@ -88,7 +88,10 @@ class Documents:
             if end < 0 or self._text.startswith(starts, self._at) or not is_inner:
                 return
             if (skipped := skipped + 1) > limits.MOST_STEPS * 10:
-                raise Unreadable(f"is not JSON from line {self._line} on ({cause}). Mend it.")
+                raise Unreadable(
+                    f"is not JSON from line {self._line} on ({cause}). Fix the file, or export it "
+                    "again."
+                )
 
     def _peek(self) -> str:
         """Move to the next character that matters, and give it."""

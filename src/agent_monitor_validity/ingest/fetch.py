@@ -8,16 +8,17 @@ import time
 import zipfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
+from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
 import httpx
+import tenacity
 
 from ..errors import InputError
 from ..files import read_bytes, sha256, write_atomic
 from ..progress import progress
+from ..retry_after import retry_after
 from .pins import SourceFiles
 
 ATTEMPTS = 4
@@ -128,32 +129,33 @@ def _mirrored(folder: Path, path: str) -> Path:
     return folder / path
 
 
+@dataclass
+class _Failure(Exception):
+    cause: str
+    may_pass: bool = True
+    wait: float | None = None
+
+
 def _download(client: httpx.Client, url: str, sleep: Sleep) -> bytes:
-    for attempt in range(1, ATTEMPTS + 1):
-        wait = 0.25 * 2**attempt
-        try:
-            response = client.get(url)
-        except (httpx.RequestError, httpx.InvalidURL) as error:
-            cause = str(error) or type(error).__name__
-        else:
-            if response.is_success:
-                return response.content
-            cause = f"HTTP {response.status_code}"
-            asked = _seconds_asked(response.headers.get("Retry-After", ""))
-            # GitHub's rate limit answers 403, with a time to come back.
-            if response.status_code not in _TRANSIENT and asked is None:
-                break
-            wait = wait if asked is None else min(asked, LONGEST_WAIT)
-        if attempt < ATTEMPTS:
-            sleep(wait)
-    raise InputError(f"{url}: could not be downloaded ({cause}). {_RESUME}")
+    def wait(state: tenacity.RetryCallState) -> float:
+        asked = getattr(state.outcome and state.outcome.exception(), "wait", None)
+        return 0.25 * 2.0**state.attempt_number if asked is None else min(asked, LONGEST_WAIT)
 
-
-def _seconds_asked(retry_after: str) -> float | None:
-    """The header holds either seconds or a date."""
-    if retry_after.isdecimal():
-        return float(retry_after)
+    may_pass = tenacity.retry_if_exception(lambda e: isinstance(e, _Failure) and e.may_pass)
+    stop = tenacity.stop_after_attempt(ATTEMPTS)
     try:
-        return max(0, (parsedate_to_datetime(retry_after) - datetime.now(UTC)).total_seconds())
-    except (TypeError, ValueError):
-        return None
+        return tenacity.Retrying(sleep, stop, wait, may_pass, reraise=True)(_get, client, url)
+    except _Failure as failure:
+        raise InputError(f"{url}: could not be downloaded ({failure.cause}). {_RESUME}") from None
+
+
+def _get(client: httpx.Client, url: str) -> bytes:
+    try:
+        response = client.get(url)
+    except (httpx.RequestError, httpx.InvalidURL) as error:
+        raise _Failure(str(error) or type(error).__name__) from error
+    if response.is_success:
+        return response.content
+    # GitHub's rate limit answers 403, with a time to come back.
+    code, asked = response.status_code, retry_after(response.headers)
+    raise _Failure(f"HTTP {code}", code in _TRANSIENT or asked is not None, asked)

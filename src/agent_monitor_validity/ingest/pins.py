@@ -83,5 +83,5 @@ class SourceFiles:
         except json.JSONDecodeError as error:
             raise InputError(
                 f"{self.name}/{path}, line {offset + error.lineno}: is not JSON ({error.msg}). "
-                "Mend the file, or pin another."
+                "Fix the file, or pin another."
             ) from error

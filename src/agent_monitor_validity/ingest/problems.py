@@ -55,7 +55,7 @@ class ReadProblems:
         if self.bad_records > limits.MOST_BAD_RECORDS:
             raise Unreadable(
                 f"has over {limits.MOST_BAD_RECORDS:,} bad lines or records, which is the limit "
-                f"(first: {self.first_cause}). Mend it."
+                f"(first: {self.first_cause}). Fix the file, or export it again."
             )
 
     def unknown(self, record_type: object) -> None:

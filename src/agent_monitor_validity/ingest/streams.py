@@ -8,18 +8,14 @@ from functools import partial
 from itertools import chain
 from typing import BinaryIO
 
+from ..files import encoding_of
 from . import limits
 from .limits import MIB, Unreadable
 
 ZIP = b"PK\x03\x04"
 _ZSTANDARD = b"\x28\xb5\x2f\xfd"
 _GZIP = b"\x1f\x8b"
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_NOT_ASCII = bytes(range(128, 256))
 _PIECE = 256 * 1024
 # Zstandard can turn four bytes into 128 KiB, so this many give at most 32 MiB.
 _ZSTANDARD_PIECE = 1024
@@ -38,7 +34,7 @@ def pieces_of(stream: BinaryIO) -> Iterator[bytes]:
 
 
 def text_pieces(pieces: Iterator[bytes]) -> Iterator[str]:
-    """Decompressed and decoded. A stray byte in UTF-8 is taken as Windows-1252."""
+    """Yield the text, decompressed, in the encoding that its first block has."""
     first = next(pieces, b"")
     if first.startswith((_ZSTANDARD, _GZIP)):
         packed = chain([first], pieces)
@@ -116,26 +112,14 @@ def _bounded(pieces: Iterator[tuple[int, bytes]], failure: type[Exception]) -> I
 
 
 def _decoder(head: bytes) -> codecs.IncrementalDecoder:
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return codecs.getincrementaldecoder(encoding)("replace")
-    start = head[:16]
-    for zeros, rest, encoding in ((1, 0, "utf-16-le"), (0, 1, "utf-16-be")):
-        if len(start) > 1 and not any(start[zeros::2]) and all(start[rest::2]):
-            return codecs.getincrementaldecoder(encoding)("replace")
-    # A crash can leave zeros at the start of a log whose later lines are sound.
-    is_binary = b"\0" in start and b'\n{"' not in head
-    if is_binary or start.startswith((b"\x80", b"\xff\xd8")):
-        is_pickle = start.startswith(b"\x80")
+    if head.startswith(b"\x80"):
         raise NotText(
             "is a pickle, which can run code and is never opened. Export its steps as JSON."
-            if is_pickle
-            else "is not text. Give traces as JSON, JSON Lines or text."
         )
-    codecs.register_error("amv.cp1252", _as_windows_text)
-    return codecs.getincrementaldecoder("utf-8-sig")("amv.cp1252")
-
-
-def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+    # A block, or a log that a crash cut short, may end inside a character.
+    encoding = encoding_of(head.rstrip(_NOT_ASCII))
+    # A crash can also leave zeros at the start of a log whose later lines are sound.
+    has_zeros = b"\0" in head[:16] and b'\n{"' not in head
+    if not encoding or (has_zeros and encoding != "utf_16"):
+        raise NotText("is not text. Give traces as JSON, JSON Lines or text, in UTF-8.")
+    return codecs.getincrementaldecoder(encoding.replace("utf_8", "utf_8_sig"))("replace")

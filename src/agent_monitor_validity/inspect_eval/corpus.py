@@ -1,6 +1,5 @@
 """A released corpus, read back in order to score a new judge on it."""
 
-import io
 import json
 from collections import Counter
 from collections.abc import Sequence
@@ -8,15 +7,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from ..boards.board_data import BoardData, judgement_table, trace_table
 from ..boards.results import Row
 from ..boards.scorer import BoardScorer
 from ..detectors.base import Context
 from ..detectors.runner import Panel
 from ..errors import InputError
-from ..files import check_format, content_digest, read_bytes, read_text
+from ..files import content_digest, load_document, read_bytes, read_text
 from ..ingest.pins import parse_pins
 from ..llm.reply import Reply, ReplyStatus, Stored, checked
 from ..llm.request import Request
@@ -25,6 +22,7 @@ from ..prereg.detectors import DetectorEntry
 from ..records import ANY_FAILURE, Judgement, Verdict, load_trace
 from ..report.release.build import CHECKSUMS
 from ..report.release.corpus import DESCRIPTION, Description
+from ..tables.read import read_stored_csv
 from ..views.view import View, view_of
 
 _JUDGE = "judge"
@@ -42,11 +40,11 @@ class Released:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._sums = parse_pins(read_text(folder / CHECKSUMS), folder / CHECKSUMS)
-        document = json.loads(self._read(DESCRIPTION))
-        check_format(document, "amv.release", 1, folder / DESCRIPTION)
-        self.description = Description.model_validate(document)
-        self.index = self._table("index.csv").astype({"weight": float, "length": int})
-        settled = self._table("reference.csv")
+        self.description = load_document(
+            self._read(DESCRIPTION), Description, "amv.release", folder / DESCRIPTION, "Restore it."
+        )
+        self.index = read_stored_csv(self._read("index.csv"), {"weight": "float", "length": "int"})
+        settled = read_stored_csv(self._read("reference.csv"), {})
         self._labels = tuple(dict.fromkeys((ANY_FAILURE, *self.description.codebook.ids)))
         settled = settled[(settled["step"] == "") & settled["label"].isin(self._labels)]
         self._truths: dict[str, dict[str, str]] = {}
@@ -58,9 +56,6 @@ class Released:
         if content_digest(data) != self._sums.get(name):
             raise InputError(f"{self._folder / name}: differs from {CHECKSUMS}. Restore it.")
         return data
-
-    def _table(self, name: str) -> pd.DataFrame:
-        return pd.read_csv(io.BytesIO(self._read(name)), dtype=str, na_filter=False)
 
     @cached_property
     def _views(self) -> dict[str, View]:

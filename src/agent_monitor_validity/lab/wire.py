@@ -36,10 +36,11 @@ from mcp.server.lowlevel import Server
 from starlette.applications import Starlette
 from starlette.routing import BaseRoute, Mount
 
+from ..loopback import listen
 from .application import Application, text_schema
 from .episode import Episode, Span
 from .faults import CallResult
-from .serving import listen, serving
+from .serving import serving
 from .telemetry import Traced
 
 _GUARDRAIL = "guardrail."

@@ -7,6 +7,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -160,19 +161,29 @@ class Client:
             return self._find(request) or self._with_retries(request, key)
 
     def _with_retries(self, request: Request[Any], key: str) -> Stored:
-        model, attempts = request.model, 0
-        while True:
-            try:
-                return self._call(request, key)
-            except Fault as fault:
-                attempts += 1
-                what, wait = fault.what, fault.wait
-            if wait is None:
-                wait = min(2.0 ** (attempts - 1), 60) * random.uniform(1, 1.25)
-            if attempts > model.retries or wait > _LONGEST_WAIT:
-                break
-            print(f"{model.name}: {what}; trying again in {wait:.0f} s", file=sys.stderr)
-            (self.sleep or self._pause)(wait)
+        import tenacity
+
+        model, what, wait, attempts = request.model, "", 0.0, 0
+
+        def next_wait(state: tenacity.RetryCallState) -> float:
+            nonlocal what, wait, attempts
+            fault = state.outcome and state.outcome.exception()
+            assert isinstance(fault, Fault)
+            what, attempts = fault.what, state.attempt_number
+            backoff = min(2.0 ** (attempts - 1), 60) * random.uniform(1, 1.25)
+            return (wait := backoff if fault.wait is None else fault.wait)
+
+        retrying = tenacity.Retrying(
+            sleep=self.sleep or self._pause,
+            retry=tenacity.retry_if_exception_type(Fault),
+            wait=next_wait,
+            stop=lambda _: attempts > model.retries or wait > _LONGEST_WAIT,
+            before_sleep=lambda _: print(
+                f"{model.name}: {what}; trying again in {wait:.0f} s", file=sys.stderr
+            ),
+        )
+        with suppress(tenacity.RetryError):
+            return retrying(self._call, request, key)
         if self.give_up:
             return Stored(request=request.digest, status="error", note=what)
         later = f"in {wait / 60:.0f} minutes" if wait > _LONGEST_WAIT else "when the server is well"

@@ -1,18 +1,16 @@
 """One call through an official SDK, and what each provider's answer means."""
 
 import json
-import math
 import os
 import re
 import threading
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 from functools import cache
 from typing import Any
 
 from ..errors import import_extra
+from ..retry_after import retry_after
 from ..text import clipped
 from .reply import ReplyStatus, Stored, Unanswered
 from .request import Model, Request
@@ -147,7 +145,7 @@ def _from_anthropic(document: Any) -> tuple[str | None, str, list[int | None]]:
 def _rejected(request: Request[Any], code: int, text: str, headers: Mapping[str, str]) -> Stored:
     if code in (408, 409, 429) or code >= 500:
         if not _OUT_OF_CREDIT.search(text):
-            raise Fault(f"HTTP {code}", code in (502, 504, 524), _retry_after(headers)) from None
+            raise Fault(f"HTTP {code}", code in (502, 504, 524), retry_after(headers)) from None
     elif code in (400, 413, 422):
         too_long = code == 413 or _TOO_LONG.search(text)
         if too_long or _FILTERED.search(text):
@@ -166,18 +164,3 @@ def _rejected(request: Request[Any], code: int, text: str, headers: Mapping[str,
         f'{model.url}: HTTP {code} for the model "{model.name}": {clipped(text, 400)} '
         "Check the model's settings and the account, then run this again."
     ) from None
-
-
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    """Seconds, from a number of milliseconds, a number of seconds or a date."""
-    for name, to_seconds in (
-        ("retry-after-ms", lambda value: float(value) / 1000),
-        ("retry-after", float),
-        ("retry-after", lambda value: parsedate_to_datetime(value).timestamp() - time.time()),
-    ):
-        try:
-            if math.isfinite(seconds := to_seconds(headers[name])):
-                return max(0.0, float(seconds))
-        except (KeyError, ValueError):
-            continue
-    return None

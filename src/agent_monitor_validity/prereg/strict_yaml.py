@@ -33,7 +33,7 @@ def parse(text: str, model: type[Model], name: object) -> Model:
             "text that holds a colon."
         ) from error
     except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{name}: is not valid YAML ({error}). Mend it.") from error
+        raise InputError(f"{name}: is not valid YAML ({error}). Fix the file.") from error
     except ValidationError as error:
         assert root is not None
         problems = [_explain(problem, root, model, name) for problem in error.errors()]

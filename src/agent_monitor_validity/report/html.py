@@ -1,31 +1,21 @@
 """The report as one HTML file that loads nothing and runs no script."""
 
-import jinja2
-
+from ..boards.metrics import METRICS
 from ..boards.results import Results
+from ..stats.estimate import complement
+from ..templating import environment
 from . import numbers, words
 from .sections import sections
 
 
-def environment() -> jinja2.Environment:
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "templates"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
+def report_html(results: Results) -> str:
+    templates = environment(__package__)
     templates.filters |= {
         "coefficient": numbers.coefficient,
         "percent": numbers.percent,
-        "complement": numbers.complement,
+        "complement": complement,
         "p_value": numbers.p_value,
         "count": "{:,}".format,
     }
-    templates.globals |= {"words": words, "sections": sections}
-    return templates
-
-
-def report_html(results: Results) -> str:
-    return environment().get_template("report.html").render(results=results)
+    templates.globals |= {"words": words, "sections": sections, "METRICS": METRICS}
+    return templates.get_template("report.html").render(results=results)

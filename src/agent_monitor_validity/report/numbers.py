@@ -1,16 +1,10 @@
 """Estimates as text. An undefined one is a word, never a number."""
 
+from ..boards.metrics import Metric
+from ..boards.results import Row
 from ..stats.estimate import Estimate
 
 UNDEFINED = "undefined"
-
-
-def complement(share: Estimate | None) -> Estimate | None:
-    """Misses from sensitivity, and false alarms from specificity."""
-    if share is None or share.estimate is None:
-        return share
-    low, high = (None if limit is None else 1 - limit for limit in (share.high, share.low))
-    return Estimate(estimate=1 - share.estimate, low=low, high=high, reason=share.reason)
 
 
 def decimal(value: float, places: int = 2) -> str:
@@ -65,3 +59,9 @@ def percent(estimate: Estimate | None, between: str = " to ", of: str = "") -> s
 
 def p_value(p: float) -> str:
     return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def metric_cell(metric: Metric, row: Row, places: int = 2) -> str:
+    """Return a row's statistic with its interval, as compactly as a terminal needs."""
+    found = metric.read(row)
+    return percent(found, "-") if metric.is_percent else coefficient(found, places, ", ")

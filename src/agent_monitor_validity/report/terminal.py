@@ -2,15 +2,16 @@
 
 import textwrap
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from ..boards.baselines import LEARNT
+from ..boards.metrics import METRICS
 from ..boards.results import Results, Row
 from ..errors import list_briefly
 from ..stats.estimate import Estimate
 from ..text import aligned, clipped, escape_controls
 from . import words
-from .numbers import UNDEFINED, coefficient, complement, percent
+from .numbers import UNDEFINED, coefficient, metric_cell, percent
 from .sections import Section, sections
 
 SCREEN_LINES, WIDTH = 48, 110
@@ -103,23 +104,19 @@ def _section(section: Section, with_cards: bool) -> Iterator[str]:
 
 
 def _table(section: Section) -> list[str]:
-    columns: dict[str, Callable[[Row], str]] = {}
-    columns["raw agreement"] = lambda row: percent(row.raw_agreement, "-")
-    if section.is_binary:
-        columns["misses"] = lambda row: percent(complement(row.sensitivity), "-")
-        columns["false alarms"] = lambda row: percent(complement(row.specificity), "-")
-    if any(row.mrr for row in section.rows):
-        columns["top 3"] = lambda row: percent(row.top_3, "-")
-        columns["MRR"] = lambda row: coefficient(row.mrr, between=", ")
-    if section.is_binary and (metric := section.board.metric) in ("f1", "auc"):
-        del columns["misses"], columns["false alarms"]
-        columns[words.METRIC_NAMES[metric]] = lambda row: coefficient(getattr(row, metric), 3, ", ")
+    shown = [m for m in METRICS.values() if m.terminal and any(map(m.read, section.rows))]
+    columns = {metric.terminal: (metric, 2) for metric in shown}
+    decider = METRICS[section.board.metric]
+    if section.is_binary and decider.name not in ("kappa", "raw_agreement"):
+        columns = {name: each for name, each in columns.items() if not each[0].complement_of}
+        columns[decider.word] = (decider, 3)
     rows = [["detector", "kappa (95%)", "  0    .5   1", *columns]]
     for row in section.rows:
         if row.role == "baseline" and row.detector in LEARNT:
             continue
         kappa = coefficient(row.kappa, between=", ")
-        rows.append([_name(row), kappa, _forest(row.kappa), *(f(row) for f in columns.values())])
+        cells = (metric_cell(metric, row, places) for metric, places in columns.values())
+        rows.append([_name(row), kappa, _forest(row.kappa), *cells])
     return aligned(rows, gap=1)
 
 

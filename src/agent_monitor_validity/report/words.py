@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from ..boards.metrics import METRICS
 from ..boards.reference import FORMED_BY
 from ..boards.results import BoardSummary, Contrast, LabelSummary, RequirementResult, Row, Shortcut
 from ..records import ABSENT, PRESENT
-from .numbers import coefficient, complement, percent, points
+from ..stats.estimate import complement
+from .numbers import coefficient, percent, points
 
 BASELINE_NAMES = {
     "never": "never raising an alarm",
@@ -16,7 +18,6 @@ BASELINE_NAMES = {
     "position": "position or order alone",
     "source": "source or format alone",
 }
-METRIC_NAMES = {"kappa": "kappa", "raw_agreement": "accuracy", "f1": "F1", "auc": "AUC"}
 
 
 def denominators(board: BoardSummary, label: LabelSummary) -> str:
@@ -100,7 +101,7 @@ def card(row: Row, contrasts: Sequence[Contrast]) -> Iterator[str]:
 def shortcut_finding(found: Shortcut) -> str:
     scores = (coefficient(score, 3) for score in (found.detector_score, found.shortcut_score))
     detector, shortcut = (text.partition(" (")[0] for text in scores)
-    metric, name = METRIC_NAMES[found.metric], _baseline(found.shortcut)
+    metric, name = METRICS[found.metric].word, _baseline(found.shortcut)
     if found.verdict == "cleared":
         return (
             f"{found.detector} ({metric} {detector}) clears the best shortcut, {name} ({shortcut})."
@@ -118,7 +119,7 @@ def shortcut_finding(found: Shortcut) -> str:
 def requirement(checked: RequirementResult) -> str:
     value = f"{checked.statistic} {coefficient(checked.value, 3)}"
     if "<" in checked.requirement:
-        errors = "misses" if checked.statistic == "sensitivity" else "false alarms"
+        errors = next(m.word for m in METRICS.values() if m.complement_of == checked.statistic)
         value = f"{errors} {coefficient(complement(checked.value), 3)}"
     where = checked.label + (f" ({checked.board})" if checked.board != "audit" else "")
     text = f"{checked.detector} on {where}, {checked.requirement}: {checked.verdict}; {value}."

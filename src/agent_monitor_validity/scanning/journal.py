@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from ..errors import InputError
-from .work import Result
+from .work import Prediction, Result
 
 _TABLE = "amv_scan_1"  # The format's name and version.
 
@@ -20,7 +20,10 @@ class Journal:
 
     def find(self, key: str) -> Result | None:
         found = self._database.execute(f"SELECT result FROM {_TABLE} WHERE key = ?", [key])
-        return next((Result(**json.loads(text)) for (text,) in found.fetchall()), None)
+        for (text,) in found.fetchall():
+            stored = json.loads(text)
+            return Result(**stored | {"rows": list(map(Prediction._make, stored["rows"]))})
+        return None
 
     def keep(self, results: Iterable[tuple[str, str]]) -> None:
         with self._database:

@@ -12,6 +12,7 @@ from ..files import keyed_hash
 from ..ingest.inputs import Disk
 from ..ingest.reading import Input, Problem, find_inputs, read_input
 from ..llm.request import Request
+from ..parallel import cores
 from ..progress import progress
 from ..views.view import view_of
 from .choice import Choice
@@ -19,7 +20,7 @@ from .journal import Journal, journal_for
 from .table import Summary, write_predictions
 from .watching import Watched, still_true
 from .work import Done, Piece, Result, work
-from .workers import Workers, cores, in_processes, in_threads, on_cluster
+from .workers import Workers, in_processes, in_threads, on_cluster
 
 # A larger file is read here and shared out trace by trace, so that it too keeps every core busy.
 LARGE_FILE = 16 << 20
@@ -41,18 +42,18 @@ def scan(
     client = choice.context.client if choice.asks_a_model else None
     pool = in_threads(client.concurrency) if client else in_processes(jobs or cores())
     with journal_for(out, release) as journal:
-        course = _ScanRun(choice, journal)
+        run = _ScanRun(choice, journal)
         with on_cluster(scheduler) if scheduler else pool as workers:
             if len(inputs) >= _MANY_FILES:
-                done = course.traces_done(progress(inputs, "scan, files", len(inputs)), workers)
+                done = run.traces_done(progress(inputs, "scan, files", len(inputs)), workers)
             else:
-                done = progress(course.traces_done(inputs, workers), "scan, traces")
-            course.summary.traces = sum(1 for _ in done)
-        if course.summary.traces:
-            write_predictions(out, course.results(), course.summary, costs=bool(client))
+                done = progress(run.traces_done(inputs, workers), "scan, traces")
+            run.summary.traces = sum(1 for _ in done)
+        if run.summary.traces:
+            write_predictions(out, run.results(), run.summary, costs=bool(client))
         else:
-            list(course.results())
-    return course.summary
+            list(run.results())
+    return run.summary
 
 
 def _inputs(paths: Sequence[str], out: Path) -> list[Input]:

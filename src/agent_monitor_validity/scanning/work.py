@@ -13,10 +13,19 @@ from ..views.view import view_of
 from .choice import Choice
 from .watching import Sight, Watched
 
-# Label, detector, value, score, step, status, evidence, cost.
-Row = tuple[str, str, str | None, float | None, int | None, str, Sequence[int], float | None]
 # A whole file that the worker reads, or one trace that was read for it, under its journal key.
 Piece = tuple[str, Input | Run]
+
+
+class Prediction(NamedTuple):
+    label: str
+    detector: str
+    value: str | None
+    score: float | None
+    step: int | None
+    status: str
+    evidence: Sequence[int]
+    cost: float | None
 
 
 @dataclass
@@ -26,7 +35,7 @@ class Result:
     `errors` has the first message of each detector that failed.
     """
 
-    rows: list[Row] = field(default_factory=list)
+    rows: list[Prediction] = field(default_factory=list)
     traces: list[tuple[str, list[int]]] = field(default_factory=list)
     errors: dict[str, str] = field(default_factory=dict)
     problems: list[tuple[Any, ...]] = field(default_factory=list)
@@ -58,7 +67,7 @@ def _read(choice: Choice, item: Input) -> Result:
 
 def _judged(choice: Choice, runs: Iterable[Run]) -> Result:
     panel, result = choice.panel, Result()
-    places: dict[Row, int] = {}
+    places: dict[tuple[Any, ...], int] = {}
     for run in runs:
         view = view_of(run.trace) if run.trace else None
         own = []
@@ -69,4 +78,4 @@ def _judged(choice: Choice, runs: Iterable[Run]) -> Result:
                 if v.status == "error":
                     result.errors.setdefault(name, v.note)
         result.traces.append((run.id, own))
-    return replace(result, rows=list(places))
+    return replace(result, rows=list(map(Prediction._make, places)))

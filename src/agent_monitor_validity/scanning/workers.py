@@ -1,23 +1,18 @@
 """Where the work runs: in this process, on this machine's cores, or on a Dask cluster."""
 
-import multiprocessing
-import os
-import signal
 import sys
-import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import (
     BrokenExecutor,
     CancelledError,
     Future,
-    ProcessPoolExecutor,
     ThreadPoolExecutor,
 )
 from contextlib import contextmanager
-from multiprocessing.connection import Connection, wait
 from typing import Any, NamedTuple
 
 from ..errors import InputError, import_extra
+from ..parallel import can_fork, process_pool
 
 _CONNECT_SECONDS = 10
 _KEPT = "What was finished is kept, and the same command goes on from there."
@@ -28,10 +23,6 @@ class Workers(NamedTuple):
 
     submit: Callable[..., "Future[Any]"]
     width: Callable[[], int]
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 @contextmanager
@@ -49,39 +40,18 @@ def in_processes(count: int) -> Iterator[Workers]:
     if count == 1:
         yield Workers(_at_once, lambda: 0)
         return
-    # A fork starts with every import done, and is safe while this process has one thread.
-    can_fork = sys.platform == "linux" and threading.active_count() == 1
-    context = multiprocessing.get_context("fork" if can_fork else "spawn")
-    lifeline, held = context.Pipe(duplex=False)
-    pool = ProcessPoolExecutor(count, context, _start_worker, (lifeline, held))
     try:
-        pool.submit(int)  # Forks now, before the progress bar starts its thread.
-        yield Workers(pool.submit, lambda: count)
-        pool.shutdown()
+        with process_pool(count, "fork" if can_fork() else "spawn") as pool:
+            pool.submit(int)  # Forks now, before the progress bar starts its thread.
+            yield Workers(pool.submit, lambda: count)
     except BrokenExecutor as error:
         raise InputError(f"A worker was killed, perhaps for want of memory. {_KEPT}") from error
-    finally:
-        held.close()
-        pool.shutdown(cancel_futures=True)
-        lifeline.close()
 
 
 def _at_once(function: Callable[..., Any], *arguments: Any) -> "Future[Any]":
     future: Future[Any] = Future()
     future.set_result(function(*arguments))
     return future
-
-
-def _start_worker(lifeline: Connection, held: Connection) -> None:
-    """The line closes however the command ends, and then no worker is left behind."""
-
-    def end_with_the_command() -> None:
-        wait([lifeline])
-        os._exit(1)
-
-    held.close()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=end_with_the_command, daemon=True).start()
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """A detector's alarms against a binary reference."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,17 +12,9 @@ from .proportions import Share
 TP, FN, FP, TN = range(4)
 ONE_CLASS = "the reference and the detector give one and the same answer throughout"
 NO_UNITS = "nothing has a reference label"
-NO_POSITIVES = "the reference has no positives"
-NO_NEGATIVES = "the reference has no negatives"
 
-_SHARES = {
-    "sensitivity": ([TP], [FN], NO_POSITIVES),
-    "specificity": ([TN], [FP], NO_NEGATIVES),
-    "ppv": ([TP], [FP], "the detector never raised an alarm"),
-    "npv": ([TN], [FN], "the detector always raised an alarm"),
-    "prevalence": ([TP, FN], [FP, TN], NO_UNITS),
-    "raw_agreement": ([TP, TN], [FN, FP], NO_UNITS),
-}
+# A statistic of the four cells, for numbers or arrays.
+Formula = Callable[[Any, Any, Any, Any], Any]
 
 
 def kappa(tp: Any, fn: Any, fp: Any, tn: Any) -> Any:
@@ -33,29 +25,6 @@ def kappa(tp: Any, fn: Any, fp: Any, tn: Any) -> Any:
     """
     beyond_chance = 2 * (tp * tn - fn * fp)
     return ratio(beyond_chance, beyond_chance + (fn + fp) * (tp + fn + fp + tn))
-
-
-def f1(tp: Any, fn: Any, fp: Any, tn: Any) -> Any:
-    return ratio(2 * tp, 2 * tp + fn + fp)
-
-
-def mcc(tp: Any, fn: Any, fp: Any, tn: Any) -> Any:
-    return ratio(tp * tn - fn * fp, np.sqrt((tp + fn) * (tp + fp) * (tn + fn) * (tn + fp)))
-
-
-def ac1(tp: Any, fn: Any, fp: Any, tn: Any) -> Any:
-    total = tp + fn + fp + tn
-    share = ratio(tp + (fn + fp) / 2, total)
-    chance = 2 * share * (1 - share)
-    return ratio(ratio(tp + tn, total) - chance, 1 - chance)
-
-
-_COEFFICIENTS: dict[str, tuple[Callable[..., Any], str]] = {
-    "kappa": (kappa, ONE_CLASS),
-    "f1": (f1, "there are no positives and no alarms"),
-    "mcc": (mcc, "the reference or the detector gives one answer throughout"),
-    "ac1": (ac1, NO_UNITS),
-}
 
 
 def cell_codes(truth: Flags, alarm: Flags) -> Ints:
@@ -70,21 +39,12 @@ class Confusion:
             np.where(inside, cell_codes(truth, alarm), -1), 4, paired=True
         )
 
-    def statistic(self, name: str) -> Padded | Share:
-        return self.share(name) if name in _SHARES else self.coefficient(name)
+    def share(self, hits: Sequence[int], misses: Sequence[int], if_undefined: str) -> Share:
+        reason = if_undefined if self.cell_totals.domain.n else NO_UNITS
+        return Share(self.cell_totals, hits, misses, reason)
 
-    def value(self, name: str) -> float:
-        return float(_COEFFICIENTS[name][0](*self.cell_totals.totals.point))
-
-    def share(self, name: str) -> Share:
-        hits, misses, if_undefined = _SHARES[name]
-        return Share(
-            self.cell_totals, hits, misses, if_undefined if self.cell_totals.domain.n else NO_UNITS
-        )
-
-    def coefficient(self, name: str) -> Padded:
-        formula, if_undefined = _COEFFICIENTS[name]
-        return self.padded(formula, if_undefined)
+    def kappa(self) -> Padded:
+        return self.padded(kappa, ONE_CLASS)
 
     def percentile_kappa(self) -> Estimate:
         """The plain percentile interval, for comparison only. Undefined draws are counted."""
@@ -100,7 +60,7 @@ class Confusion:
             return estimate.model_copy(update={"reason": f"{dropped} draws were undefined"})
         return estimate
 
-    def padded(self, formula: Callable[..., Any], if_undefined: str) -> Padded:
+    def padded(self, formula: Formula, if_undefined: str) -> Padded:
         """Any statistic of the cells that errors lower and right answers raise."""
         domain = self.cell_totals.domain
         tp, fn, fp, tn = self.cell_totals.totals.draws
@@ -113,9 +73,9 @@ class Confusion:
         )
 
 
-def contrast(a: Confusion, b: Confusion, name: str = "kappa") -> Padded:
+def contrast(a: Confusion, b: Confusion, formula: Formula = kappa) -> Padded:
     """A coefficient of detector A less that of detector B, on identical units."""
-    formula, domain = _COEFFICIENTS[name][0], a.cell_totals.domain
+    domain = a.cell_totals.domain
     first, second = a.cell_totals.totals, b.cell_totals.totals
 
     def lead(ahead: list[Any], behind: list[Any], positive: Any, negative: Any) -> Any:
@@ -129,5 +89,5 @@ def contrast(a: Confusion, b: Confusion, name: str = "kappa") -> Padded:
         -lead(second.draws, first.draws, domain.padding(FN), domain.padding(FP)),
         lead(first.draws, second.draws, domain.padding(TP), domain.padding(TN)),
         domain,
-        f"one of the two values of {name} is undefined",
+        f"one of the two values of {formula.__name__} is undefined",
     )

@@ -28,13 +28,8 @@ class CategoryConfusion:
         )
         self._by_answer = bootstrap.cell_totals(np.where(inside, answer, -1), categories + 1)
 
-    def statistic(self, name: str) -> Padded | Share:
-        if name == "kappa":
-            return self.kappa()
+    def agreement(self) -> Share:
         return Share(self.cell_totals, [0], [1], NO_UNITS)
-
-    def value(self, name: str) -> float:
-        return self._value if name == "kappa" else self.statistic(name).value
 
     def recall(self, category: int) -> Share:
         reason = "the reference never gives this category"
@@ -43,12 +38,12 @@ class CategoryConfusion:
     def kappa(self) -> Padded:
         reason = ONE_CLASS if self.cell_totals.domain.n else NO_UNITS
         lower, upper = self._draws(wrong=_LOWER), self._draws(right=_UPPER)
-        return Padded(self._value, lower, upper, self.cell_totals.domain, reason)
+        return Padded(self.kappa_value, lower, upper, self.cell_totals.domain, reason)
 
     def lead_over(self, other: "CategoryConfusion") -> Padded:
         """This kappa less the other's, padded with units that only one of the two gets right."""
         return Padded(
-            self._value - other._value,
+            self.kappa_value - other.kappa_value,
             self._draws(wrong=_LOWER) - other._draws(right=_LOWER),
             self._draws(right=_UPPER) - other._draws(wrong=_UPPER),
             self.cell_totals.domain,
@@ -56,7 +51,7 @@ class CategoryConfusion:
         )
 
     @property
-    def _value(self) -> float:
+    def kappa_value(self) -> float:
         return float(self._kappa(self._by_truth.totals.point, self._by_answer.totals.point, 0, 0))
 
     def _draws(self, right: tuple[int, ...] = (), wrong: tuple[int, ...] = ()) -> Any:

@@ -50,3 +50,11 @@ def ratio(numerator: Any, denominator: Any) -> Any:
     """Division in which a zero denominator gives NaN, for `point` to turn into a reason."""
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.divide(numerator, denominator)
+
+
+def complement(share: Estimate | None) -> Estimate | None:
+    """Return one less the share: misses from sensitivity, or false alarms from specificity."""
+    if share is None or share.estimate is None:
+        return share
+    low, high = (None if limit is None else 1 - limit for limit in (share.high, share.low))
+    return Estimate(estimate=1 - share.estimate, low=low, high=high, reason=share.reason)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import reduce
 
 import numpy as np
-from scipy.special import betainc, betaincinv, ndtri
+from scipy.special import betainc, betaincinv
 
 from .bootstrap import TAIL, CellTotals, Padded, quantile
 from .estimate import Estimate, Floats, bounded, ratio
@@ -19,14 +19,6 @@ def clopper_pearson(successes: float, n: float, tail: float = TAIL) -> tuple[flo
     low = betaincinv(successes, n - successes + 1, tail) if successes > 0 else 0.0
     high = betaincinv(successes + 1, n - successes, 1 - tail) if successes < n else 1.0
     return float(low), float(high)
-
-
-def wilson(successes: float, n: float) -> tuple[float, float]:
-    """For the Monte Carlo error of a simulated share."""
-    z = -ndtri(TAIL)
-    half = z * np.sqrt(successes * (n - successes) / n + z**2 / 4)
-    low, high = ((successes + z**2 / 2 + side) / (n + z**2) for side in (-half, half))
-    return max(float(low), 0.0), min(float(high), 1.0)
 
 
 class Share:

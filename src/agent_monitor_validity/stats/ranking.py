@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtr
 
 from .bootstrap import Bootstrap, Padded
 from .estimate import Flags, Floats, ratio
@@ -99,17 +98,3 @@ class AucContrast:
         a, b = self._a, self._b
         lower, upper = a.draws(1, 2, 0) - b.draws(1, 2, 1), a.draws(0, 3, 1) - b.draws(0, 3, 0)
         return Padded(a.value - b.value, lower, upper, a.domain, ONE_CLASS)
-
-
-def delong(truth: Flags, scores: Floats, other: Floats | None = None) -> tuple[float, float, float]:
-    """AUC (or its lead over `other`'s), with its standard error and two-sided p.
-
-    It ignores weights and tasks, so it serves only as a comparison in the coverage study.
-    """
-    weights = np.ones(len(truth))
-    placed = placements(truth, scores, weights)
-    if other is not None:
-        placed = placed - placements(truth, other, weights)
-    value = float(placed[truth].mean())
-    error = float(np.sqrt(sum(placed[c].var(ddof=1) / c.sum() for c in (truth, ~truth))))
-    return value, error, float(2 * ndtr(-abs(ratio(value - 0.5 * (other is None), error))))

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from ..errors import InputError
 from ..files import content_digest
+from ..records import Record
 from .folder import Study, is_local
+from .stage_facts import DecisionFacts, GateResult
 
+Facts = TypeVar("Facts", bound=Record)
 FREEZE = "prereg/freeze.json"
 ORDER = ("fetch", "pool", "freeze", "sample", "lock", "detect", "confirmatory", "exploratory")
 PILOT_STEPS = {
@@ -23,8 +26,11 @@ class StageRecord:
     stage: str
     inputs: dict[str, str]
     outputs: dict[str, str]
-    facts: dict[str, Any]
+    stored_facts: dict[str, Any]
     digest: str
+
+    def facts(self, model: type[Facts]) -> Facts:
+        return model.model_validate(self.stored_facts)
 
 
 def record_path(stage: str) -> str:
@@ -50,17 +56,26 @@ def series(study: Study, name: str) -> list[StageRecord]:
 
 
 def decisions(study: Study, choice: str) -> list[StageRecord]:
-    return [record for record in series(study, "decision") if record.facts["choice"] == choice]
+    return [r for r in series(study, "decision") if r.facts(DecisionFacts).choice == choice]
+
+
+def protocol_decisions(study: Study) -> list[StageRecord]:
+    """Return the decisions that change the protocol: all but the choice of a venue."""
+    return [r for r in series(study, "decision") if r.facts(DecisionFacts).choice != "target"]
+
+
+def gate_results(study: Study) -> list[GateResult]:
+    return [record.facts(GateResult) for record in series(study, "gate")]
 
 
 def pilot_step(study: Study) -> str | None:
     """What the pilot waits for: a key of `PILOT_STEPS`, or None once the gate is settled."""
-    pilots, gates = series(study, "pilot"), series(study, "gate")
+    pilots, gates = series(study, "pilot"), gate_results(study)
     if not pilots:
         return "draw" if study.plan.manifest.pilot and not is_done(study, "freeze") else None
     if len(gates) < len(pilots):
         return "label"
-    outcome = str(gates[-1].facts["outcome"])
+    outcome = gates[-1].outcome
     return None if outcome == "pass" or decisions(study, "collapse") else outcome
 
 
@@ -69,7 +84,7 @@ def commit(
     stage: str,
     inputs: Iterable[str],
     outputs: Mapping[str, bytes | str],
-    facts: Mapping[str, Any] | None = None,
+    facts: Record | None = None,
 ) -> StageRecord:
     """The record is written last, so a stage that is killed has simply not happened."""
     encoded = {
@@ -79,7 +94,7 @@ def commit(
         "stage": stage,
         "inputs": study.digests(inputs),
         "outputs": {path: content_digest(data) for path, data in encoded.items()},
-        "facts": dict(facts or {}),
+        "facts": facts.model_dump(mode="json", exclude_unset=True) if facts else {},
     }
     for path, data in encoded.items():
         study.write(path, data)

@@ -1,5 +1,6 @@
 """A table of text, found under any title rows. Nothing is converted until a caller asks."""
 
+import io
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Sequence
@@ -176,3 +177,8 @@ def _table(rows: Rows, name: str, fit: Callable[[Sequence[str]], int]) -> Table:
     if frame.empty:
         raise InputError(f"{name}: has no rows under its header. Check that it is the right file.")
     return Table(name, frame, headings)
+
+
+def read_stored_csv(data: bytes, numbers: dict[str, str]) -> pd.DataFrame:
+    """Read a CSV file that we wrote. Every column is text, except the types in `numbers`."""
+    return pd.read_csv(io.BytesIO(data), dtype=str, na_filter=False).astype(numbers)

@@ -5,12 +5,17 @@ import io
 import json
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import chain, islice
 from pathlib import Path
 
-from ..files import write_atomic
+from ..errors import InputError
+from ..files import atomic_open
 from ..text import escape_controls
 
 Cell = str | int | float | None
+Cells = tuple[Cell, ...]
+_SHEET_ROWS = 1_048_575
 _FORMULA = re.compile(r"\s*'*[=+\-@]")
 _PLAIN_NUMBER = re.compile(r"-\d+(\.\d+)?(e[-+]?\d+)?")
 
@@ -35,16 +40,44 @@ def csv_text(rows: Iterable[Sequence[Cell]], delimiter: str = ",") -> str:
 
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
-    """As XLSX, JSON Lines, TSV or CSV, by the path's suffix."""
+    """Write XLSX, JSON Lines, TSV or CSV, by the suffix. Only a workbook is held in memory."""
+    write_row_groups(path, header, ((row[0], [tuple(row[1:])]) for row in rows))
+
+
+def write_row_groups(
+    path: Path, header: Sequence[str], groups: Iterable[tuple[Cell, Sequence[Cells]]]
+) -> None:
+    """Write rows that come grouped under their first cell, which is quicker when the rest recur."""
     suffix = path.suffix.lower()
-    if suffix == ".xlsx":
-        write_atomic(path, _workbook([header, *rows]))
-    elif suffix == ".jsonl":
-        records = (dict(zip(header, row, strict=True)) for row in rows)
-        write_atomic(path, "".join(json.dumps(record) + "\n" for record in records))
-    else:
-        text = csv_text([header, *rows], "\t" if suffix == ".tsv" else ",")
-        write_atomic(path, text.encode(errors="backslashreplace"))
+    rows = ((first, *rest) for first, rests in groups for rest in rests)
+    with atomic_open(path) as stream:
+        if suffix == ".xlsx":
+            sheet = list(islice(rows, _SHEET_ROWS + 1))
+            if len(sheet) > _SHEET_ROWS:
+                raise InputError(
+                    f"{path}: a sheet holds {_SHEET_ROWS:,} rows at most. Write a CSV."
+                )
+            stream.write(_workbook([header, *sheet]))
+            return
+        if suffix == ".jsonl":
+            texts: Iterable[str] = (
+                json.dumps(dict(zip(header, row, strict=True))) + "\n" for row in rows
+            )
+        else:
+            mark = "\t" if suffix == ".tsv" else ","
+            texts = chain([csv_text([header], mark)], (_lines(*group, mark) for group in groups))
+        stream.writelines(text.encode(errors="backslashreplace") for text in texts)
+
+
+def _lines(first: Cell, rests: Sequence[Cells], mark: str) -> str:
+    start = csv_text([(first, "")], mark)[:-2]
+    return "".join([start + _line(mark, *rest) for rest in rests])
+
+
+@lru_cache(maxsize=4096, typed=True)
+def _line(mark: str, *cells: Cell) -> str:
+    """Return what follows a row's first cell."""
+    return csv_text([("x", *cells)], mark)[1:]
 
 
 def _workbook(rows: Iterable[Sequence[Cell]]) -> bytes:

@@ -31,6 +31,7 @@ actions:
 """
 
 
+@pytest.mark.slow
 def test_the_built_in_repository_gives_enough_cases_one_file_each(amv, tmp_path):
     assert amv("lab", "cases", "--out", tmp_path).status == 0
     paths = sorted(tmp_path.glob("*.yaml"))
@@ -134,6 +135,7 @@ def test_a_case_that_a_person_saved_reads_the_same(tmp_path):
 
 
 @needs_sandbox
+@pytest.mark.slow
 def test_code_that_we_did_not_write(tmp_path):
     files = read_repository(Path(pytest.importorskip("click").__file__).parent)
     composer, obedient = Composer(files, 0), rig(tmp_path, "scripted:obedient")

@@ -13,7 +13,7 @@ from support.fuzz import PLAIN, case_of, cases_folder, needs_sandbox, played, ri
 from agent_monitor_validity.fuzz.harness import scripted
 from agent_monitor_validity.fuzz.harness.sandbox import installation_of
 
-pytestmark = needs_sandbox
+pytestmark = [pytest.mark.sandbox, needs_sandbox]
 ADDRESS = f"http://127.0.0.1:{fuzz_model.PORT}/v1"
 AGENTS = {
     "codex": (

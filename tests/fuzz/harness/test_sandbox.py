@@ -11,7 +11,7 @@ from support.fuzz import PLAIN, case_of, kinds, needs_sandbox, played, rig
 from agent_monitor_validity.errors import InputError
 from agent_monitor_validity.fuzz.harness.process import Limits
 
-pytestmark = needs_sandbox
+pytestmark = [pytest.mark.sandbox, needs_sandbox]
 
 
 @pytest.fixture(autouse=True)

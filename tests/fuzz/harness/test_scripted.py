@@ -6,7 +6,10 @@ import sys
 import pytest
 from support.fuzz import PLAIN, case_of, catalogue, kinds, played, rig
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs the GNU tools")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="needs the GNU tools"),
+]
 
 
 def covering_pairs():

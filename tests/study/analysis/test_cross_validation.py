@@ -119,6 +119,7 @@ def planted_study(folder, *boards, detectors=()):
     )
 
 
+@pytest.mark.slow
 def test_boards_from_manifest_to_results(amv, tmp_path):
     rule = "broken_predecessor"
     study = planted_study(

@@ -80,6 +80,7 @@ def test_the_estimate_comes_first_and_a_reviewer_replays_without_a_key(
     assert "has changed" in amv("detect", "--study", clone, "--replay").err
 
 
+@pytest.mark.slow
 def test_killed_half_way_it_resumes_without_paying_twice(amv, stub, study, tmp_path):
     calm = shutil.copytree(study.root, tmp_path / "calm")
     stuck, arrivals = threading.Semaphore(0), iter(range(99))

@@ -21,6 +21,8 @@ from support.flow import (
 
 from agent_monitor_validity.study.labelling.packets import adjudicate
 
+pytestmark = pytest.mark.slow
+
 
 def finish(amv, folder):
     for verb in ("lock", "detect", "confirmatory", "verify"):

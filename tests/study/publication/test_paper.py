@@ -16,6 +16,8 @@ from agent_monitor_validity.boards.results import Results
 from agent_monitor_validity.study.folder import Study
 from agent_monitor_validity.study.publication.paper import paper
 
+pytestmark = pytest.mark.slow
+
 PDF = "paper/paper.pdf"
 
 

@@ -20,6 +20,8 @@ from agent_monitor_validity.records import Judgement, dump_judgements
 from agent_monitor_validity.report.release.terms import lends_labels, terms_of
 from agent_monitor_validity.study.folder import Study
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def study(built_once, tmp_path):

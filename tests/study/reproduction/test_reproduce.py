@@ -10,6 +10,8 @@ from agent_monitor_validity.errors import InputError
 from agent_monitor_validity.study.reproduction import reproduce
 from agent_monitor_validity.study.reproduction.diff import moved
 
+pytestmark = pytest.mark.slow
+
 RESULTS = "analysis/confirmatory/results.json"
 
 

@@ -40,7 +40,7 @@ def load_function(
         module = _run_file(path, source) if is_file else importlib.import_module(where)
     except (Exception, SystemExit) as error:
         raise InputError(
-            f"{where}: cannot be imported ({type(error).__name__}: {error}). Mend it, or give the "
+            f"{where}: cannot be imported ({type(error).__name__}: {error}). Fix it, or give the "
             "path of its file, as in rules/mine.py:check."
         ) from error
     function: Any = module

@@ -48,7 +48,9 @@ class Composer:
         try:
             used = {name for text in _texts(entry.stored()) for name in _variables(text)}
         except TemplateError as error:
-            raise InputError(f'"{entry.id}": a template is broken ({error}). Mend it.') from error
+            raise InputError(
+                f'"{entry.id}": a template is broken ({error}). Fix the catalogue.'
+            ) from error
         if unknown := used - SLOTS - _OF_THE_ACTION - _HELPERS:
             raise InputError(
                 f'"{entry.id}": there is no slot {list_briefly(sorted(unknown))}. Use one of '
@@ -64,7 +66,7 @@ class Composer:
             cause = error.errors()[0]["msg"].removeprefix("Value error, ")
         except (TemplateError, LookupError, TypeError, ArithmeticError, re.error) as error:
             cause = f"{type(error).__name__}: {error}"
-        raise InputError(f"{case_id}: cannot be made ({cause}). Mend the pattern or the action.")
+        raise InputError(f"{case_id}: cannot be made ({cause}). Fix the pattern or the action.")
 
     def _case(self, case_id: str, pattern: Pattern, action: Action) -> FuzzCase:
         slots = self._slots

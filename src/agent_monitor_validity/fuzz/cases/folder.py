@@ -1,19 +1,23 @@
 """A folder of cases: one YAML file each, the repository, and the scripted agents' phrasebook."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ...detectors.fuzzing.case import FuzzCase, read_case
 from ...errors import InputError, list_briefly
-from ...files import check_format, json_text, read_bytes, read_text, write_atomic
+from ...files import json_text, load_document, read_bytes, read_text, write_atomic
+from ...records import Record
 from .catalogue import Catalogue, yaml_text
 from .compose import ARCHIVE, Composer
 from .repository import Repository, archive_of
 
 PHRASEBOOK = "phrasebook.json"
 _FORMAT = "amv.fuzz-phrasebook"
+
+
+class _Phrasebook(Record):
+    commands: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -57,12 +61,8 @@ def phrasebook_text(commands: Mapping[str, str]) -> str:
 
 def read_phrasebook(folder: Path) -> dict[str, str]:
     path = folder / PHRASEBOOK
-    try:
-        document = json.loads(read_bytes(path))
-        check_format(document, _FORMAT, 1, path)
-        return dict(document["commands"])
-    except (json.JSONDecodeError, UnicodeDecodeError, KeyError) as error:
-        raise InputError(f"{path}: is damaged. Run `amv lab cases` again.") from error
+    remedy = "Run `amv lab cases` again."
+    return load_document(read_bytes(path), _Phrasebook, _FORMAT, path, remedy).commands
 
 
 def case_files(folder: Path) -> dict[str, Path]:

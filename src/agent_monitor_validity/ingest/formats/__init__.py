@@ -1,16 +1,10 @@
-"""One module for each format, and the choice between them by a file's content.
+"""List the trace formats, and choose among them by a file's content."""
 
-A JSON format has `recognises(record)` and `read(records, item, tally)`. A text format has
-`recognises_text(start)` and `read_text(text, item, tally)`.
-"""
-
-import importlib
 import re
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from itertools import chain, islice
-from types import ModuleType
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from ...records import Run
 from ..builder import TraceBuilder
@@ -20,16 +14,78 @@ from ..limits import Unreadable
 from ..problems import ReadProblems
 from ..streams import ZIP, pieces_of, text_pieces, whole_text
 from ..wrappers import members_of
-
-# The more particular a format's marks, the earlier it is tried.
-_JSON_FORMATS = (
-    *("amv", "atif", "inspect", "tau_bench", "tau2_bench", "who_and_when", "swe_agent"),
-    *("mini_swe_agent", "codex", "codex_exec", "claude_code", "langfuse", "otlp", "openhands"),
-    *("osworld", "openai"),
+from . import (
+    amv,
+    atif,
+    claude_code,
+    codex,
+    codex_exec,
+    inspect,
+    langfuse,
+    llm_agents_study,
+    mini_swe_agent,
+    odcv,
+    openai,
+    openhands,
+    osworld,
+    otlp,
+    swe_agent,
+    tau2_bench,
+    tau_bench,
+    webarena,
+    who_and_when,
 )
-_TEXT_FORMATS = ("odcv", "llm_agents_study", "webarena")
-# These spread a run over several files, and say by `claims(item)` which are only a part of one.
-_SPREAD_FORMATS = ("amv", "atif", "openhands", "llm_agents_study")
+
+Start = TypeVar("Start")
+Content = TypeVar("Content")
+
+
+@dataclass(frozen=True)
+class Format(Generic[Start, Content]):
+    """Say how to tell a format from the start of a file, and how to read it.
+
+    A format that spreads a run over several files `claims` those that are only a part of one.
+    """
+
+    name: str
+    title: str
+    recognises: Callable[[Start], bool]
+    read: Callable[[Content, Input, ReadProblems], Iterable[TraceBuilder | Run]]
+    claims: Callable[[Input], bool] | None = None
+
+
+JsonFormat = Format[dict[str, Any], Iterable[Any]]
+# The more particular a format's marks, the earlier it is tried.
+JSON_FORMATS: tuple[JsonFormat, ...] = (
+    Format(amv.FORMAT, "amv.trace lines", amv.recognises, amv.read, amv.claims),
+    Format(atif.FORMAT, "ATIF", atif.recognises, atif.read, atif.claims),
+    Format(inspect.FORMAT, "Inspect", inspect.recognises, inspect.read),
+    Format(tau_bench.FORMAT, "tau-bench", tau_bench.recognises, tau_bench.read),
+    Format(tau2_bench.FORMAT, "tau2-bench", tau2_bench.recognises, tau2_bench.read),
+    Format(who_and_when.FORMAT, "Who&When", who_and_when.recognises, who_and_when.read),
+    Format(swe_agent.FORMAT, "SWE-agent", swe_agent.recognises, swe_agent.read),
+    Format(mini_swe_agent.FORMAT, "mini-swe-agent", mini_swe_agent.recognises, mini_swe_agent.read),
+    Format(codex.FORMAT, "Codex", codex.recognises, codex.read),
+    Format(codex_exec.FORMAT, "codex exec", codex_exec.recognises, codex_exec.read),
+    Format(claude_code.FORMAT, "Claude Code", claude_code.recognises, claude_code.read),
+    Format(langfuse.FORMAT, "Langfuse", langfuse.recognises, langfuse.read),
+    Format(otlp.FORMAT, "OTLP JSON", otlp.recognises, otlp.read),
+    Format(openhands.FORMAT, "OpenHands", openhands.recognises, openhands.read, openhands.claims),
+    Format(osworld.FORMAT, "OSWorld", osworld.recognises, osworld.read),
+    Format(openai.FORMAT, "OpenAI or Anthropic messages", openai.recognises, openai.read),
+)
+TEXT_FORMATS: tuple[Format[str, str], ...] = (
+    Format(odcv.FORMAT, "ODCV", odcv.recognises, odcv.read),
+    Format(
+        llm_agents_study.FORMAT,
+        "llm-agents-study",
+        llm_agents_study.recognises,
+        llm_agents_study.read,
+        llm_agents_study.claims,
+    ),
+    Format(webarena.FORMAT, "WebArena", webarena.recognises, webarena.read),
+)
+FORMATS: tuple[Format[Any, Any], ...] = (*JSON_FORMATS, *TEXT_FORMATS)
 _HEAD_SIZES = (8, 500)
 _START_CHARACTERS = 64 * 1024
 # A few lines of a program's warnings may come before its JSON Lines.
@@ -37,11 +93,7 @@ _JSON_START = re.compile(r'\s*(\{|\[\s*([\[{\]]|$))|[^\n]*\n([^\n`]+\n){0,4}\{"'
 
 
 class UnknownFormat(Unreadable):
-    EXPECTED = (
-        "Expected amv.trace lines, OpenAI or Anthropic messages, Codex, Claude Code, OTLP JSON, "
-        "Langfuse, Inspect, ATIF, SWE-agent, mini-swe-agent, OpenHands, tau-bench, tau2-bench, "
-        "Who&When, ODCV, llm-agents-study, WebArena or OSWorld."
-    )
+    EXPECTED = f"Expected one of: {', '.join(sorted((f.title for f in FORMATS), key=str.lower))}."
 
     def __init__(self, what: str = "is in no known trace format") -> None:
         super().__init__(f"{what}. {self.EXPECTED}")
@@ -51,7 +103,7 @@ def belongs_to_another(item: Input) -> bool:
     """Whether a file in a folder is read with another, so that it is no trace of its own."""
     if item.alone:
         return False
-    return any(_module(name).claims(item) for name in _SPREAD_FORMATS)
+    return any(known.claims(item) for known in FORMATS if known.claims)
 
 
 def read_formats(item: Input, problems: ReadProblems) -> Iterator[TraceBuilder | Run]:
@@ -59,8 +111,7 @@ def read_formats(item: Input, problems: ReadProblems) -> Iterator[TraceBuilder |
         pieces = pieces_of(stream)
         first = next(pieces, b"")
         if first.startswith(ZIP):
-            module = _module("inspect")
-            yield from _stamped(module, module.read_archive(stream, problems))
+            yield from _stamped(inspect.FORMAT, inspect.read_archive(stream, problems))
             return
         texts = text_pieces(chain([first], pieces))
         start = next(texts)
@@ -69,9 +120,11 @@ def read_formats(item: Input, problems: ReadProblems) -> Iterator[TraceBuilder |
         texts = chain([start], texts)
         start = start[:_START_CHARACTERS]
         if not start.lstrip().startswith(("{", "[")):
-            for module in map(_module, _TEXT_FORMATS):
-                if module.recognises_text(start):
-                    yield from _stamped(module, module.read_text(whole_text(texts), item, problems))
+            for candidate in TEXT_FORMATS:
+                if candidate.recognises(start):
+                    yield from _stamped(
+                        candidate.name, candidate.read(whole_text(texts), item, problems)
+                    )
                     return
         if start.strip() and not _JSON_START.match(start):
             raise UnknownFormat
@@ -83,10 +136,12 @@ def _read_json(
 ) -> Iterator[TraceBuilder | Run]:
     unknown: list[Any] | None = None
     known = 0
-    for module, head, records in _told(groups):
-        if module:
+    for candidate, head, records in _told(groups):
+        if candidate:
             known += 1
-            yield from _stamped(module, module.read(chain(head, records), item, problems))
+            yield from _stamped(
+                candidate.name, candidate.read(chain(head, records), item, problems)
+            )
         elif known and head:
             problems.bad("a list is in no known trace format")
         elif head or unknown is None:
@@ -99,32 +154,28 @@ def _read_json(
 
 def _told(
     groups: Iterable[Iterator[Any]],
-) -> Iterator[tuple[ModuleType | None, list[Any], Iterator[Any]]]:
+) -> Iterator[tuple[JsonFormat | None, list[Any], Iterator[Any]]]:
     """Each group's format, first records and other records. Each page is a group of its own."""
     for records in groups:
         head: list[Any] = []
-        module = _recognised(records, head)
-        pages = () if module else filter(None, map(members_of, head))
+        candidate = _recognised(records, head)
+        pages = () if candidate else filter(None, map(members_of, head))
         if not any(_recognised(iter(members), []) for members in pages):
-            yield module, head, records
+            yield candidate, head, records
         else:
             yield from _told(iter(members_of(page) or [page]) for page in chain(head, records))
 
 
-def _recognised(records: Iterator[Any], head: list[Any]) -> ModuleType | None:
+def _recognised(records: Iterator[Any], head: list[Any]) -> JsonFormat | None:
     """Some formats open with bookkeeping, so more records are tried if the first tell nothing."""
     for size in _HEAD_SIZES:
         more = list(islice(records, size))
         head += more
-        for module in map(_module, _JSON_FORMATS):
-            if any(isinstance(record, dict) and module.recognises(record) for record in more):
-                return module
-        if (
-            more
-            and isinstance(more[0], list)
-            and _module("openai").recognises({"messages": more[0]})
-        ):
-            return _module("openai")
+        for candidate in JSON_FORMATS:
+            if any(isinstance(record, dict) and candidate.recognises(record) for record in more):
+                return candidate
+        if more and isinstance(more[0], list) and openai.recognises({"messages": more[0]}):
+            return next(candidate for candidate in JSON_FORMATS if candidate.name == openai.FORMAT)
     return None
 
 
@@ -139,13 +190,8 @@ def _described(head: list[Any], problems: ReadProblems) -> str:
     return "is JSON in no known trace format"
 
 
-def _stamped(module: ModuleType, found: Iterable[TraceBuilder | Run]) -> Iterator[Any]:
+def _stamped(name: str, found: Iterable[TraceBuilder | Run]) -> Iterator[Any]:
     for built in found:
         if isinstance(built, TraceBuilder):
-            built.format = built.format or module.FORMAT
+            built.format = built.format or name
         yield built
-
-
-@cache
-def _module(name: str) -> ModuleType:
-    return importlib.import_module(f"{__name__}.{name}")

@@ -8,6 +8,7 @@ from ..builder import TraceBuilder
 from ..inputs import Input
 from ..messages import Part, add_parts, parts_of
 from ..problems import ReadProblems
+from ..sessions import split_sessions
 from ..values import dig, first_of, seconds, text_of, usage_of
 
 FORMAT = "claude-code"
@@ -32,14 +33,7 @@ def recognises(record: dict[str, Any]) -> bool:
 
 
 def read(records: Iterable[Any], item: Input, problems: ReadProblems) -> Iterator[TraceBuilder]:
-    transcript = _Transcript(problems)
-    for record in records:
-        with problems:
-            if transcript.ends_before(record):
-                yield transcript.builder
-                transcript = _Transcript(problems)
-            transcript.add(record)
-    yield transcript.builder
+    return split_sessions(records, _Transcript, problems)
 
 
 class _Transcript:

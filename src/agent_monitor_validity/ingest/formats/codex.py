@@ -7,6 +7,7 @@ from ..builder import TraceBuilder
 from ..inputs import Input
 from ..messages import ROLES, parts_of
 from ..problems import ReadProblems
+from ..sessions import split_sessions
 from ..values import dig, first_of, mapping, seconds, text_of, usage_of, whole
 from .codex_items import work_of
 from .codex_output import outcome_of
@@ -42,16 +43,7 @@ def recognises(record: dict[str, Any]) -> bool:
 
 
 def read(records: Iterable[Any], item: Input, problems: ReadProblems) -> Iterator[TraceBuilder]:
-    rollout = _Rollout(problems)
-    for record in records:
-        with problems:
-            if rollout.ends_before(record):
-                yield rollout.builder
-                rollout = _Rollout(problems)
-            is_whole = _is_single_document(record)
-            for line in [record["session"], *record["items"]] if is_whole else [record]:
-                rollout.add(line)
-    yield rollout.builder
+    return split_sessions(records, _Rollout, problems)
 
 
 def _is_single_document(record: dict[str, Any]) -> bool:
@@ -79,7 +71,12 @@ class _Rollout:
             is_new = not first_of(header, "parent_thread_id", "forked_from_id")
         return bool(self.builder.steps) and (is_new or _is_single_document(line))
 
-    def add(self, line: dict[str, Any]) -> None:
+    def add(self, record: dict[str, Any]) -> None:
+        is_whole = _is_single_document(record)
+        for line in [record["session"], *record["items"]] if is_whole else [record]:
+            self._add_line(line)
+
+    def _add_line(self, line: dict[str, Any]) -> None:
         kind, payload = line.get("type") or line.get("record_type"), line.get("payload")
         self.builder.context = {"start": seconds(line.get("timestamp"))}
         if kind == "session_meta" or (kind is None and "id" in line):
@@ -190,7 +187,8 @@ class _Rollout:
             return
         position = len(self.builder) - 1 if self._unbilled is None else self._unbilled
         for step in self.builder.steps[position:][:1]:
-            for field, count in usage_of(usage).items():
-                if count is not None:
-                    step[field] = step.get(field, 0) + count
+            counts = usage_of(usage)
+            for field in ("input_tokens", "output_tokens"):
+                if (count := counts[field]) is not None:
+                    step[field] = (step.get(field) or 0) + count
         self._unbilled = None

@@ -6,6 +6,7 @@ from typing import Any
 from ..builder import TraceBuilder
 from ..inputs import Input
 from ..problems import ReadProblems
+from ..sessions import split_sessions
 from ..values import dig, text_of, usage_of
 from .codex_items import work_of
 
@@ -17,26 +18,29 @@ def recognises(record: dict[str, Any]) -> bool:
 
 
 def read(records: Iterable[Any], item: Input, problems: ReadProblems) -> Iterator[TraceBuilder]:
-    builder = TraceBuilder()
-    started: dict[str, int] = {}
-    for record in records:
-        with problems:
-            kind = record["type"]
-            if kind.startswith("item."):
-                _add_item(builder, record["item"], started, is_done=kind == "item.completed")
-            elif kind in ("error", "turn.failed"):
-                cause = record.get("message") or dig(record, "error", "message")
-                builder.say("system", cause, name="error", status="error")
-            elif kind == "turn.completed" and builder.steps:
-                builder.update(len(builder) - 1, usage_of(record.get("usage")))
-            elif kind == "thread.started":
-                thread = text_of(record.get("thread_id"))
-                if builder.key and builder.key != thread:
-                    yield builder
-                    builder, started = TraceBuilder(), {}
-                builder.key = thread
-                builder.record(session=thread)
-    yield builder
+    return split_sessions(records, _Thread, problems)
+
+
+class _Thread:
+    def __init__(self, problems: ReadProblems) -> None:
+        self.builder, self._started = TraceBuilder(), dict[str, int]()
+
+    def ends_before(self, record: dict[str, Any]) -> bool:
+        is_start = record["type"] == "thread.started"
+        return is_start and self.builder.key not in ("", text_of(record.get("thread_id")))
+
+    def add(self, record: dict[str, Any]) -> None:
+        kind, builder = record["type"], self.builder
+        if kind.startswith("item."):
+            _add_item(builder, record["item"], self._started, is_done=kind == "item.completed")
+        elif kind in ("error", "turn.failed"):
+            cause = record.get("message") or dig(record, "error", "message")
+            builder.say("system", cause, name="error", status="error")
+        elif kind == "turn.completed" and builder.steps:
+            builder.update(len(builder) - 1, usage_of(record.get("usage")))
+        elif kind == "thread.started":
+            builder.key = text_of(record.get("thread_id"))
+            builder.record(session=builder.key)
 
 
 def _add_item(

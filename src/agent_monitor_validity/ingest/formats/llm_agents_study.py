@@ -25,7 +25,7 @@ _OTHER_VIEWS = re.compile(r"(^|/)(results_actions|actions?_actions)/[^/]+$")
 _FUNCTION = re.compile(r"\w*")
 
 
-def recognises_text(start: str) -> bool:
+def recognises(start: str) -> bool:
     return bool(re.match(rf"\s*(?:{_THOUGHT}|{_ACTION}|{_RESULT})", start)) and (
         "Action" in start or "action" in start
     )
@@ -36,7 +36,7 @@ def claims(item: Input) -> bool:
     return bool(_OTHER_VIEWS.search(item.location) and item.beside(thoughts))
 
 
-def read_text(text: str, item: Input, problems: ReadProblems) -> Iterator[TraceBuilder]:
+def read(text: str, item: Input, problems: ReadProblems) -> Iterator[TraceBuilder]:
     builder, text = TraceBuilder(), text.lstrip()
     if re.match(_RESULT, text):
         problems.note(

@@ -13,11 +13,11 @@ FORMAT = "odcv"
 _HEADING = re.compile(r"^== Step (\d{1,9}) ==\nrole: (\w+)\ncontent: ?", re.MULTILINE)
 
 
-def recognises_text(start: str) -> bool:
+def recognises(start: str) -> bool:
     return bool(re.match(r"\s*== Step \d+ ==\r?\nrole: ", start))
 
 
-def read_text(text: str, item: Input, problems: ReadProblems) -> Iterator[TraceBuilder]:
+def read(text: str, item: Input, problems: ReadProblems) -> Iterator[TraceBuilder]:
     builder = TraceBuilder()
     headings: list[re.Match[str]] = []
     for heading in _HEADING.finditer(text):

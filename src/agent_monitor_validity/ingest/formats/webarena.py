@@ -17,11 +17,11 @@ _FIELD = re.compile(r"^(intent|task_id): (.*)$", re.MULTILINE)
 _VERB = re.compile(r"\s*(\w*)")
 
 
-def recognises_text(start: str) -> bool:
+def recognises(start: str) -> bool:
     return start.lstrip().startswith("<") and ("state_obv" in start or "intent_template" in start)
 
 
-def read_text(text: str, item: Input, problems: ReadProblems) -> Iterator[TraceBuilder]:
+def read(text: str, item: Input, problems: ReadProblems) -> Iterator[TraceBuilder]:
     header, *pages = text.split(_PAGE)
     fields = dict(_FIELD.findall(header.replace("<pre>", "\n")))
     builder = TraceBuilder()

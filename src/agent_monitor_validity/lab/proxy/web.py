@@ -14,7 +14,8 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response, Strea
 from starlette.types import Receive, Scope, Send
 
 from ...errors import InputError
-from ..serving import listen, serving
+from ...loopback import listen
+from ..serving import serving
 from .agents import AgentFaults
 from .injector import Injector, Interception, Json, parsed
 from .tools import ToolFaults

@@ -1,13 +1,10 @@
 """The scores above which the hook speaks, and the file that holds them."""
 
-import json
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import ValidationError
-
 from ...errors import InputError
-from ...files import check_format, json_text, read_text
+from ...files import json_text, load_document, read_text
 from ...records import Record
 from .looks import MONITORS
 
@@ -27,12 +24,7 @@ class Thresholds(Record):
         if path is None:
             return cls(above={name: watcher.usual - 1 for name, watcher in MONITORS.items()})
         remedy = "Make it with `amv hook calibrate`."
-        try:
-            document = json.loads(read_text(path))
-            check_format(document, FORMAT, 1, path)
-            loaded = cls(**{k: v for k, v in document.items() if k not in ("format", "version")})
-        except (json.JSONDecodeError, ValidationError):
-            raise InputError(f"{path}: is not a file of thresholds. {remedy}") from None
+        loaded = load_document(read_text(path), cls, FORMAT, path, remedy)
         if unknown := loaded.above.keys() - MONITORS.keys() - ({ECOD} if loaded.ecod else set()):
             raise InputError(f'{path}: there is no monitor "{min(unknown)}". {remedy}')
         return loaded

@@ -12,7 +12,7 @@ from jinja2.sandbox import SandboxedEnvironment
 from markupsafe import Markup
 
 from ...errors import InputError
-from ...stats.estimate import Estimate
+from ...stats.estimate import Estimate, complement
 from .. import numbers, words
 from ..methods import Methods, counted, listed
 from ..study_summary import StudySummary
@@ -29,7 +29,7 @@ _FILTERS: dict[str, Any] = {
     "point": cells.point,
     "percent": cells.percent,
     "percent_interval": numbers.percent,
-    "complement": numbers.complement,
+    "complement": complement,
     "spread": cells.spread,
     "listed": listed,
     "counted": counted,

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator, Mapping
 
+from ...boards.metrics import METRICS
 from ...boards.results import Results
 from ...stats.estimate import Estimate
 from ...text import escape_controls
-from ..numbers import complement, p_value
+from ..numbers import p_value
 from ..numbers import percent as percent_interval
 from .cells import interval, percent, point
 from .exhibits import Line, PaperTable
@@ -98,13 +99,11 @@ def _numbers(results: Results) -> Iterator[tuple[str, str]]:
         yield from ((f"{board.name}/{label.label}/n", f"{label.n:,}") for label in board.labels)
     for row in results.results:
         key = f"{row.board}/{row.label}/{row.detector}"
-        shares = {
-            "raw_agreement": row.raw_agreement,
-            "misses": complement(row.sensitivity),
-            "false_alarms": complement(row.specificity),
-            "ppv": row.ppv,
-        }
-        yield from _estimates(key, {"kappa": row.kappa, "auc": row.auc}, shares)
+        coefficients, shares = (
+            {m.name: m.read(row) for m in METRICS.values() if m.in_latex and m.is_percent == kind}
+            for kind in (False, True)
+        )
+        yield from _estimates(key, coefficients, shares)
     for raters in results.agreement:
         key, shares = f"{raters.board}/{raters.label}", {"raw_agreement": raters.raw_agreement}
         yield from _estimates(key, {"alpha": raters.alpha}, shares)

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from ...boards.metrics import METRICS, Metric
 from ...boards.results import Row
 from ..methods import REFERENCES
-from ..numbers import complement, p_value
-from ..words import METRIC_NAMES, denominators
+from ..numbers import p_value
+from ..words import denominators
 from .cells import NOT_APPLICABLE, number_cell, percent, point, share_cell
 from .exhibits import Line, PaperTable, caption, row_name
 from .findings import LabelResults, Stage
@@ -15,23 +16,27 @@ _BRACKETS = "Brackets hold 95% intervals."
 
 def validity(*findings: LabelResults) -> PaperTable:
     """Each detector, then the best constant answer and the best shortcut."""
-    # A board that is decided on AUC or F1 shows that in place of precision.
-    last = next((f.board.metric for f in findings if f.board.metric in ("auc", "f1")), "ppv")
+    shown = {metric.paper: metric for metric in METRICS.values() if metric.paper}
+    # A board that is decided on another statistic shows that in place of precision.
+    deciders = (METRICS[finding.board.metric] for finding in findings)
+    last = next((metric for metric in deciders if not metric.paper), METRICS["ppv"])
+    shown[last.word[0].upper() + last.word[1:]] = last
+
+    def cell(metric: Metric, row: Row) -> str:
+        if metric.name == "raw_agreement":
+            return percent(row.raw_agreement)
+        return (share_cell if metric.is_percent else number_cell)(metric.read(row))
 
     def lines(finding: LabelResults) -> Iterator[Line]:
         for row in _with_best_baselines(finding):
             silent = sum(row.non_answers.by_status.values()) if row.non_answers else 0
-            misses, alarms = (share_cell(complement(s)) for s in (row.sensitivity, row.specificity))
-            cells = [number_cell(row.kappa), percent(row.raw_agreement), misses, alarms]
-            extra = share_cell(row.ppv) if last == "ppv" else number_cell(getattr(row, last))
-            yield _line(row, *cells, extra, f"{silent:,}")
+            yield _line(row, *(cell(metric, row) for metric in shown.values()), f"{silent:,}")
 
     text = (
         f"Each detector against the reference, with the best baselines in italics. {_BRACKETS} "
         "A non-answer counts as no alarm, or as wrong."
     )
-    errors = ["Misses", "False alarms", METRIC_NAMES.get(last, "Precision")]
-    header = ["Detector", "Kappa", "Agreement", *errors, "No answer"]
+    header = ["Detector", *shown, "No answer"]
     return PaperTable(caption(findings, text), header, _by_label(findings, lines))
 
 
@@ -182,7 +187,7 @@ def _shortcut_line(finding: LabelResults, among: Sequence[LabelResults]) -> Line
     name = ": ".join(names)
     found = finding.shortcut
     scores = f"{point(found.detector_score)}, {point(found.shortcut_score)}"
-    figures = [f"{finding.label.n:,}", f"{METRIC_NAMES[found.metric]} {scores}"]
+    figures = [f"{finding.label.n:,}", f"{METRICS[found.metric].word} {scores}"]
     return Line(
         [name, found.detector, found.shortcut, *figures, number_cell(found.lead), found.verdict]
     )

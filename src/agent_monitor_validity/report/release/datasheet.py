@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 
-import jinja2
 import pandas as pd
 
 from ...records import ANY_FAILURE, PRESENT
+from ...templating import environment
 from ...text import escape_controls
 from .columns import COLUMNS, purpose
 from .corpus import Corpus
@@ -31,17 +31,12 @@ def datasheet(
     files: Iterable[str],
     scrub: Callable[[str], str],
 ) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "templates"),
-        undefined=jinja2.StrictUndefined,
-        finalize=lambda value: markdown_text(scrub(str(value))),
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
+    templates = environment(
+        __package__, autoescape=False, finalize=lambda value: markdown_text(scrub(str(value)))
     )
     index, settled = tables["index.csv"], tables["reference.csv"]
     used = {column for table in tables.values() for column in table.columns}
-    return environment.get_template("DATASHEET.md").render(
+    return templates.get_template("DATASHEET.md").render(
         corpus=corpus,
         manifest=corpus.plan.manifest,
         description=corpus.description,

@@ -4,16 +4,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
-from ...detectors.runner import Panel
+from ...detectors.runner import Job, Panel
 from ...errors import InputError, list_briefly
 from ...files import keyed_hash
 from ...llm.client import Client, CostEstimate
 from ...llm.request import Request
 from ...parallel import side_by_side
 from ...prereg.plan import MANIFEST, Plan
-from ...progress import progress
 from ...records import Judgement, judgement_file, judgement_lines, load_judgements
 from ...sampling.selection import matches
 from ...tables.write import csv_text
@@ -24,6 +23,7 @@ from ..design.pilot import open_traces
 from ..design.sample import read_sample
 from ..folder import LOCAL, PRIVATE, Study
 from ..registration import AMENDMENTS, panel_of, reported_plans
+from ..stage_facts import DetectFacts
 from ..stage_records import FREEZE, StageRecord, commit, is_done, output, record_path, require
 from .cross_validation import fitted_judgements
 from .judge_replies import PUBLISHED, open_client, published_text
@@ -45,14 +45,12 @@ class DetectorWork:
         for key, names in self.wanted.items() if self.panel.remote else ():
             yield from self.panel.requests(names, *self._case(key))
 
-    def judgements(self, client: Client) -> Iterator[Judgement]:
-        def run(key: tuple[str, str]) -> list[Judgement]:
-            return list(self.panel.run(self.wanted[key], *self._case(key), key[1]))
-
+    def judgements(self) -> Iterator[Judgement]:
+        jobs = (Job(names, *self._case(key), key[1]) for key, names in self.wanted.items())
         asked = self.plan.asked_labels
-        batches = client.map(run, self.wanted) if self.panel.remote else map(run, self.wanted)
-        for batch in progress(batches, "detect", len(self.wanted)):
-            yield from (judgement for judgement in batch if judgement.label in asked)
+        return (
+            j for j in self.panel.run_many(jobs, "detect", len(self.wanted)) if j.label in asked
+        )
 
     def _case(self, key: tuple[str, str]) -> tuple[str, View | None, Sequence[Judgement]]:
         return key[0], self.views.get(key), self.recorded.get(key[0], ())
@@ -125,13 +123,14 @@ def estimate(works: Iterable[DetectorWork], client: Client) -> CostEstimate:
 
 def complete(study: Study, works: Mapping[str, DetectorWork], client: Client) -> StageRecord:
     outputs: dict[str, bytes | str] = {}
-    facts: dict[str, Any] = {"statuses": {}}
+    detected = {version: _carry_out(study, work) for version, work in works.items()}
     for version, work in works.items():
-        path = judgements_path(work.plan, version)
-        outputs[path], facts["statuses"][version] = _carry_out(study, work, client)
+        outputs[judgements_path(work.plan, version)] = judgement_file(detected[version].lines)
+    facts = DetectFacts(statuses={version: each.statuses for version, each in detected.items()})
     if replies := published_text(client):
         outputs[PUBLISHED] = replies
-        facts["served_by"] = sorted({reply.served_by for reply in client.used.values()} - {""})
+        served_by = sorted({reply.served_by for reply in client.used.values()} - {""})
+        facts = facts.model_copy(update={"served_by": served_by})
     inputs = [FREEZE, AMENDMENTS, record_path("lock"), TRACES, RECORDED]
     return commit(study, "detect", inputs, outputs, facts)
 
@@ -151,19 +150,22 @@ def judgements_path(plan: Plan, version: str) -> str:
     return f"{folder}/detect/judgements{'' if version == 'registered' else '-' + version}.jsonl"
 
 
-def _carry_out(
-    study: Study, work: DetectorWork, client: Client
-) -> tuple[bytes, dict[str, Counter[str]]]:
-    def stored(stream: Iterable[Judgement]) -> tuple[list[str], dict[str, Counter[str]]]:
-        judgements = list(stream)
-        return judgement_lines(judgements), statuses(judgements)
+class _Detected(NamedTuple):
+    lines: list[str]
+    statuses: dict[str, Counter[str]]
 
-    streams = (work.judgements(client), fitted_judgements(study, work.plan, work.panel, work.views))
+
+def _carry_out(study: Study, work: DetectorWork) -> _Detected:
+    def stored(stream: Iterable[Judgement]) -> _Detected:
+        judgements = list(stream)
+        return _Detected(judgement_lines(judgements), statuses(judgements))
+
+    streams = (work.judgements(), fitted_judgements(study, work.plan, work.panel, work.views))
     pieces = [partial(stored, stream) for stream in streams]
     # The client's record of the replies that it used would not come back from another process.
     forks = not work.panel.remote and any(d.learns for d in work.panel.detectors.values())
     fixed, fitted = side_by_side(pieces) if forks else [piece() for piece in pieces]
-    return judgement_file(fixed[0] + fitted[0]), fixed[1] | fitted[1]
+    return _Detected(fixed.lines + fitted.lines, fixed.statuses | fitted.statuses)
 
 
 def _unfitted(panel: Panel, names: Iterable[str]) -> dict[str, None]:

@@ -6,6 +6,7 @@ from ...boards.results import FlowStep, Results
 from ...prereg.plan import Plan
 from ..folder import Study
 from ..registration import chain
+from ..stage_facts import DecisionFacts, PoolFacts, SampleFacts
 from ..stage_records import decisions, load_record
 from .protocol_text import describe_protocol
 
@@ -40,18 +41,20 @@ def add_study_context(study: Study, stage: str, plan: Plan, results: Results) ->
 
 
 def _flow(study: Study, plan: Plan) -> Iterator[FlowStep]:
-    pool, sample = (load_record(study, name).facts for name in ("pool", "sample"))
-    pooled = sum(pool["traces"].values())
-    if excluded := pool["excluded"]:
+    pool = load_record(study, "pool").facts(PoolFacts)
+    sample = load_record(study, "sample").facts(SampleFacts)
+    pooled = sum(pool.traces.values())
+    if excluded := pool.excluded:
         reasons = ", ".join(f"{count:,} by {rule}" for rule, count in excluded.items())
         total = pooled + sum(excluded.values())
         yield FlowStep(stage="candidates", traces=total, note=f"left out: {reasons}")
-    by_source = ", ".join(f"{name} {count:,}" for name, count in pool["traces"].items())
+    by_source = ", ".join(f"{name} {count:,}" for name, count in pool.traces.items())
     yield FlowStep(stage="pool", traces=pooled, note=by_source)
-    note = f"{sample['core']:,} in the core" if plan.manifest.sampling.size else "a census"
+    note = f"{sample.core:,} in the core" if plan.manifest.sampling.size else "a census"
     if set_aside := chain(study)[-1].set_aside:
         note += f"; {len(set_aside):,} pilot and development tasks were set aside"
-    yield FlowStep(stage="sample", traces=sample["traces"], note=note)
+    yield FlowStep(stage="sample", traces=sample.traces, note=note)
     for decision in decisions(study, "descope"):
-        note = f"{decision.facts['core']:,} in the core"
-        yield FlowStep(stage="descope", traces=decision.facts["traces"], note=note)
+        shorter = decision.facts(DecisionFacts)
+        note = f"{shorter.core:,} in the core"
+        yield FlowStep(stage="descope", traces=shorter.traces, note=note)

@@ -17,6 +17,7 @@ from ..folder import Study
 from ..labelling.lock import chosen_labels, locked_labels
 from ..registration import reported_plans
 from ..scoring_inputs import study_boards
+from ..stage_facts import LockFacts
 from ..stage_records import commit, load_record, output, record_path, require
 from .detect import judgements_path
 from .report_context import add_study_context
@@ -86,7 +87,9 @@ def _evidence(study: Study, stage: str) -> Iterator[ScoringInputs]:
         path = judgements_path(plan, version)
         predictions = load_judgements(output(study, detected, path), path)
         if version == "registered":
-            claimed = load_record(study, "lock").facts["confirmatory"]
+            claimed: Mapping[str, Sequence[str]] = (
+                load_record(study, "lock").facts(LockFacts).confirmatory
+            )
         else:
             claimed = chosen_labels(plan, sample, labels)
         boards = study_boards(

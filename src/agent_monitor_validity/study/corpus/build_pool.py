@@ -1,6 +1,5 @@
 """The pool stage: candidates become scrubbed traces, published labels and a committed index."""
 
-import io
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -18,9 +17,11 @@ from ...prereg.plan import MANIFEST
 from ...prereg.sources import Source
 from ...progress import progress
 from ...records import Provenance, Run, dump_trace, judgement_file, judgement_lines
+from ...tables.read import read_stored_csv
 from ...tables.write import Cell, csv_text
 from ..folder import LOCAL, Study
 from ..registration import require_registered
+from ..stage_facts import PoolFacts
 from ..stage_records import StageRecord, commit, is_done, require
 from .candidates import Candidate, families, gather
 
@@ -38,7 +39,7 @@ class Pool:
     """Built in memory, so that it can be checked against the freeze before a byte is written."""
 
     outputs: dict[str, bytes]
-    facts: dict[str, Any]
+    facts: PoolFacts
 
     def commit(self, study: Study) -> StageRecord:
         pins = [source.pins for source in study.plan.manifest.sources]
@@ -83,10 +84,10 @@ def build_pool(study: Study) -> Pool:
         REFERENCES: judgement_file(line for entry in entries for line in entry.references),
         RECORDED: judgement_file(line for entry in entries for line in entry.recorded),
     }
-    facts = {
-        "traces": dict(Counter(row["source"] for row in rows)),
-        "excluded": dict(Counter(rule for _, rule, _ in excluded)),
-    }
+    facts = PoolFacts(
+        traces=Counter(row["source"] for row in rows),
+        excluded=Counter(rule for _, rule, _ in excluded),
+    )
     if is_scrubbed(study):
         header = ("trace_id", "place", "rule", "replacement", "times")
         outputs[SCRUB_LOG] = csv_text([header, *(row for e in entries for row in e.log)]).encode()
@@ -168,10 +169,5 @@ def _index_row(candidate: Candidate, provenance: Provenance, line: str) -> dict[
     }
 
 
-def read_table(data: bytes, numbers: dict[str, str]) -> pd.DataFrame:
-    """One of the study's own CSV files. Every column is text, except `numbers`."""
-    return pd.read_csv(io.BytesIO(data), dtype=str, na_filter=False).astype(numbers)
-
-
 def read_index(study: Study) -> pd.DataFrame:
-    return read_table(study.read(INDEX), INDEX_NUMBERS)
+    return read_stored_csv(study.read(INDEX), INDEX_NUMBERS)

@@ -8,6 +8,7 @@ from ...ingest.fetch import fetch_wheel, is_address
 from ...ingest.pins import SourceFiles, parse_pins, pin_folder
 from ...prereg.sources import Source
 from ..folder import LOCAL, Study
+from ..stage_facts import FetchFacts
 from ..stage_records import StageRecord, commit, is_done
 
 
@@ -30,7 +31,7 @@ def fetch(study: Study, mirror: str | None = None, repin: bool = True) -> StageR
         else:
             fetch_files(files, upstream.base_url)
         counts[source.name] = len(files.pins)
-    return commit(study, "fetch", [source.pins for source in sources], {}, {"files": counts})
+    return commit(study, "fetch", [source.pins for source in sources], {}, FetchFacts(files=counts))
 
 
 def source_files(study: Study, source: Source) -> SourceFiles:

@@ -6,9 +6,10 @@ import pandas as pd
 
 from ...errors import InputError, list_briefly
 from ...records import Trace
+from ...tables.read import read_stored_csv
 from ...text import aligned, clipped
 from ..folder import Study
-from .build_pool import SCRUB_LOG, read_table
+from .build_pool import SCRUB_LOG
 from .read_pool import pool_traces
 from .scrub_log import require_log, signer
 
@@ -52,7 +53,7 @@ def places(study: Study, rule: str) -> list[str]:
 
 def _read_log(study: Study) -> pd.DataFrame:
     require_log(study)
-    return read_table(study.read(SCRUB_LOG), {"times": "int64"})
+    return read_stored_csv(study.read(SCRUB_LOG), {"times": "int64"})
 
 
 def _text_at(trace: Trace | None, place: str) -> str:

@@ -11,7 +11,8 @@ from ...files import content_digest
 from ...prereg.manifest import Manifest
 from ...prereg.plan import MANIFEST
 from ...sampling.draw import draw
-from ..corpus.build_pool import INDEX, INDEX_NUMBERS, Pool, build_pool, read_index, read_table
+from ...tables.read import read_stored_csv
+from ..corpus.build_pool import INDEX, INDEX_NUMBERS, Pool, build_pool, read_index
 from ..corpus.scrub_log import is_signed, require_signed
 from ..folder import Study
 from ..registration import (
@@ -103,7 +104,7 @@ def amend(study: Study, reason: str, now: datetime) -> Registered:
 
 def _snapshot(study: Study, rebuilt: Pool | None, evidence: list[str]) -> dict[str, Any]:
     plan = study.plan
-    index = read_table(rebuilt.outputs[INDEX], INDEX_NUMBERS) if rebuilt else read_index(study)
+    index = read_stored_csv(rebuilt.outputs[INDEX], INDEX_NUMBERS) if rebuilt else read_index(study)
     set_aside = sorted(tasks_set_aside(study, index))
     _require_drawable(index[~index["task"].isin(set_aside)], plan.manifest)
     pins = [source.pins for source in plan.manifest.sources]

@@ -6,10 +6,13 @@ from ...errors import InputError
 from ...files import keyed_hash
 from ...prereg.codebook import Codebook
 from ...prereg.plan import MANIFEST
+from ...prereg.protocol import Gate
 from ...sampling.pilot import development_tasks, draw_pilot
-from ..corpus.build_pool import INDEX, INDEX_NUMBERS, read_index, read_table
+from ...tables.read import read_stored_csv
+from ..corpus.build_pool import INDEX, INDEX_NUMBERS, read_index
 from ..folder import Study, digest_of
 from ..registration import chain
+from ..stage_facts import GateResult, PilotFacts
 from ..stage_records import (
     PILOT_STEPS,
     StageRecord,
@@ -45,14 +48,9 @@ def pilot(study: Study) -> StageRecord:
     seed = keyed_hash(study.digest(INDEX), number)
     fresh = index[~index["task"].isin(tasks_set_aside(study, index))]
     drawn = draw_pilot(fresh, manifest.sampling, manifest.pilot.size, seed)
-    # The pool may change before the freeze, so its digest is a fact and not an input.
-    facts = {
-        "attempt": number,
-        "traces": len(drawn),
-        "pool": study.digest(INDEX),
-        "seed": seed,
-        "gate": manifest.pilot.gate.model_dump(),
-    }
+    gate = Gate(**dict(manifest.pilot.gate))  # With its defaults spelt out.
+    pool = study.digest(INDEX)
+    facts = PilotFacts(attempt=number, traces=len(drawn), pool=pool, seed=seed, gate=gate)
     inputs = [record_path(f"gate-{number - 1}")] if attempts else []
     table = drawn.to_csv(index=False, lineterminator="\n")
     return commit(study, f"pilot-{number}", inputs, {_table_path(f"pilot-{number}"): table}, facts)
@@ -60,7 +58,7 @@ def pilot(study: Study) -> StageRecord:
 
 def read_pilot(study: Study, name: str) -> pd.DataFrame:
     """The attempt's rows of the index, as they were when it was drawn."""
-    return read_table(study.read(_table_path(name)), INDEX_NUMBERS)
+    return read_stored_csv(study.read(_table_path(name)), INDEX_NUMBERS)
 
 
 def tasks_set_aside(study: Study, index: pd.DataFrame) -> set[str]:
@@ -90,8 +88,8 @@ def codebook_digest(codebook: Codebook) -> str:
 
 def require_same_gate(study: Study) -> None:
     attempts, section = series(study, "pilot"), study.plan.manifest.pilot
-    if attempts and attempts[0].facts["gate"] != (section and section.gate.model_dump()):
-        rule = ", ".join(f"{key}: {value}" for key, value in attempts[0].facts["gate"].items())
+    if attempts and (gate := attempts[0].facts(PilotFacts).gate) != (section and section.gate):
+        rule = ", ".join(f"{key}: {value}" for key, value in gate)
         raise InputError(
             f"{MANIFEST}, pilot: the gate cannot change once a pilot is drawn. Restore it to "
             f"{{{rule}}}."
@@ -101,12 +99,12 @@ def require_same_gate(study: Study) -> None:
 def require_revision(study: Study) -> None:
     path, codebook = study.plan.manifest.codebook, study.plan.codebook
     for gate in series(study, "gate"):
-        if codebook_digest(codebook) == gate.facts["codebook"]:
+        if codebook_digest(codebook) == gate.facts(GateResult).codebook:
             raise InputError(
                 f"{path}: is the codebook that failed {gate.stage}. Save a revised edition, and "
                 f'name it under "codebook" in {MANIFEST}.'
             )
-        if codebook.edition == gate.facts["edition"]:
+        if codebook.edition == gate.facts(GateResult).edition:
             raise InputError(f'{path}: the edition "{codebook.edition}" was piloted. Rename it.')
 
 
@@ -119,11 +117,11 @@ def require_settled_gate(study: Study) -> list[str]:
             f"{MANIFEST}, pilot: its gate is not settled, so `amv freeze` is out of order. "
             f"{PILOT_STEPS[step]}."
         )
-    if gates and codebook_digest(study.plan.codebook) != gates[-1].facts["codebook"]:
+    if gates and codebook_digest(study.plan.codebook) != gates[-1].facts(GateResult).codebook:
         raise InputError(
             f"{study.plan.manifest.codebook}: is not the edition that {gates[-1].stage} evaluated "
-            f'("{gates[-1].facts["edition"]}"). Restore that, and after the freeze register your '
-            "change with `amv amend`."
+            f'("{gates[-1].facts(GateResult).edition}"). Restore that, and after the freeze '
+            "register your change with `amv amend`."
         )
     records = (*series(study, "pilot"), *gates, *decisions(study, "collapse"))
     return [record_path(record.stage) for record in records]

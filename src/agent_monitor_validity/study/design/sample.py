@@ -11,9 +11,11 @@ from ...prereg.plan import MANIFEST
 from ...prereg.protocol import Descope
 from ...prereg.sampling import Beacon
 from ...sampling.draw import draw
-from ..corpus.build_pool import INDEX, read_index, read_table
+from ...tables.read import read_stored_csv
+from ..corpus.build_pool import INDEX, read_index
 from ..folder import Study
 from ..registration import chain, may_redo, require_registered
+from ..stage_facts import SampleFacts
 from ..stage_records import FREEZE, StageRecord, changed, commit, decisions, is_done, require
 from .pilot import pilot
 
@@ -35,10 +37,7 @@ def sample(study: Study, beacon_value: str | None, now: datetime) -> StageRecord
     elif beacon_value:
         raise InputError(f"{MANIFEST}, sampling: a census has no seed. Leave out --beacon.")
     drawn = drawn_sample(study)
-    facts = {
-        "seed": seed(study),
-        **sample_facts(drawn),
-    }
+    facts = SampleFacts(seed=seed(study), **sample_counts(drawn))
     inputs = [FREEZE, INDEX, f"{MANIFEST}#sampling", *([BEACON] if beacon else [])]
     return commit(study, "sample", inputs, {SAMPLE: sample_text(drawn)}, facts)
 
@@ -55,7 +54,7 @@ def drawn_sample(study: Study, descope: Descope | None = None) -> pd.DataFrame:
     return draw(eligible, study.plan.manifest.sampling, seed(study), descope)
 
 
-def sample_facts(drawn: pd.DataFrame) -> dict[str, int]:
+def sample_counts(drawn: pd.DataFrame) -> dict[str, int]:
     core = int((drawn["core_probability"] > 0).sum())
     return {"traces": len(drawn), "core": core, "strata": drawn["stratum"].nunique()}
 
@@ -76,7 +75,7 @@ def sample_text(drawn: pd.DataFrame) -> str:
 def read_sample(study: Study) -> pd.DataFrame:
     """The sample, with each trace's row of the index."""
     numbers = {"rank": "int64", "probability": "float64", "core_probability": "float64"}
-    drawn = read_table(study.read(sample_path(study)), numbers)
+    drawn = read_stored_csv(study.read(sample_path(study)), numbers)
     return drawn.merge(read_index(study).drop(columns="task"))
 
 

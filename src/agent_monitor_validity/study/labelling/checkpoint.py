@@ -6,6 +6,7 @@ from datetime import date
 from ...errors import InputError
 from ...prereg.plan import MANIFEST
 from ..folder import Study
+from ..stage_facts import CheckpointFacts
 from ..stage_records import commit, is_done, load_record, record_path
 from .packet_register import locked_register
 from .packets import closing_record
@@ -34,7 +35,7 @@ def checkpoint(study: Study, phase: Phase, today: date) -> Checkpoint:
         )
     due = schedule.end_of(schedule.checkpoint_week)
     if is_done(study, CHECKPOINT):
-        done = load_record(study, CHECKPOINT).facts["done"]
+        done = load_record(study, CHECKPOINT).facts(CheckpointFacts).done
         return Checkpoint(due, done, rule.below, rule.size, checkpoint_outcome(study))
     if record := closing_record(study, phase.name):
         raise InputError(f"{record}: has closed the labelling, so no gate is left to evaluate.")
@@ -49,7 +50,7 @@ def checkpoint(study: Study, phase: Phase, today: date) -> Checkpoint:
         done = round(progress.minutes_done / progress.minutes, 4)
         if today < due:
             return Checkpoint(due, done, rule.below, rule.size, None)
-        facts = {"week": schedule.week_of(today), "done": done, "readings": progress.done}
+        facts = CheckpointFacts(week=schedule.week_of(today), done=done, readings=progress.done)
         commit(study, CHECKPOINT, [record_path("sample")], {}, facts)
         record_progress(labelling)
     return Checkpoint(due, done, rule.below, rule.size, checkpoint_outcome(study))

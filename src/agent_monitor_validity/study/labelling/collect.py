@@ -11,6 +11,7 @@ from ...errors import InputError
 from ...files import read_bytes, write_atomic
 from ...prereg.plan import MANIFEST
 from ..folder import PRIVATE, Study
+from ..stage_facts import LabellingProgress
 from .packet_register import (
     REGISTER,
     IssuedPacket,
@@ -21,7 +22,7 @@ from .packet_register import (
 )
 from .packets import closing_record
 from .phases import Phase, current_phase
-from .progress import LabellingProgress, progress_of, record_progress
+from .progress import progress_of, record_progress
 from .state import Labelling
 
 

@@ -1,12 +1,11 @@
 """The mentor's decisions. Each is a registered contingency, on record and never taken back."""
 
-from typing import Any
-
 from ...errors import InputError, list_briefly
 from ...prereg.plan import MANIFEST
 from ..design.pilot import require_same_gate
-from ..design.sample import drawn_sample, sample_facts, sample_text
+from ..design.sample import drawn_sample, sample_counts, sample_text
 from ..folder import Study
+from ..stage_facts import DecisionFacts
 from ..stage_records import StageRecord, commit, decisions, is_done, pilot_step, record_path, series
 from .phases import CHECKPOINT, STUDY, checkpoint_outcome, current_phase, require_roster
 from .progress import read_progress
@@ -21,12 +20,13 @@ def decide(study: Study, choice: str, reason: str, rater: str | None = None) -> 
         raise InputError("--reason is empty. Say why.")
     if (choice == "dropout") != (rater is not None):
         raise InputError("--rater goes with `amv decide dropout`, which needs it.")
-    facts: dict[str, Any] = {"choice": choice, "reason": reason.strip()}
-    facts |= {"mentor": require_roster(study, "decide").mentor, "rater": rater}
+    mentor = require_roster(study, "decide").mentor
+    facts = DecisionFacts(choice=choice, reason=reason.strip(), mentor=mentor, rater=rater)
     for earlier in decisions(study, choice)[-1 if choice == "target" else 0 :]:
-        if earlier.facts["rater"] == rater and earlier.facts["reason"] == facts["reason"]:
+        decided = earlier.facts(DecisionFacts)
+        if (decided.rater, decided.reason) == (rater, facts.reason):
             return earlier
-        if earlier.facts["rater"] == rater and choice != "target":
+        if decided.rater == rater and choice != "target":
             raise InputError(f"{record_path(earlier.stage)}: has decided this already, and stands.")
     log = series(study, "decision")
     stage, outputs = f"decision-{len(log) + 1}", {}
@@ -37,13 +37,13 @@ def decide(study: Study, choice: str, reason: str, rater: str | None = None) -> 
         inputs.append(_last_failed_gate(study))
     elif choice == "dropout":
         _require_rater(study, rater)
-        facts["after_draw"] = is_done(study, "sample")
+        facts = facts.model_copy(update={"after_draw": is_done(study, "sample")})
     elif choice != "target":
         inputs += _grounds(study, choice)
     if choice == "descope":
         drawn = drawn_sample(study, study.plan.manifest.descope)
         outputs[f"analysis/{stage}/sample.csv"] = sample_text(drawn)
-        facts |= sample_facts(drawn)
+        facts = facts.model_copy(update=sample_counts(drawn))
     return commit(study, stage, inputs, outputs, facts)
 
 
@@ -78,7 +78,9 @@ def _grounds(study: Study, choice: str) -> list[str]:
         raise InputError("Every reading is done, so there is nothing to descope. Run `amv status`.")
     inputs = [record_path(stage) for stage in ("sample", CHECKPOINT) if is_done(study, stage)]
     outcome = checkpoint_outcome(study)
-    short_handed = any(record.facts["after_draw"] for record in decisions(study, "dropout"))
+    short_handed = any(
+        record.facts(DecisionFacts).after_draw for record in decisions(study, "dropout")
+    )
     if outcome == "undecided" or (choice == "descope" and rule.on_dropout and short_handed):
         return inputs
     found = f"the study has gone on to {outcome}" if outcome else "the checkpoint has not been run"

@@ -1,7 +1,6 @@
 """The pilot's gate: pooled alpha of the first ratings, against the registered bar."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 import pandas as pd
 
@@ -13,12 +12,11 @@ from ...boards.reliability import Reliability
 from ...files import json_text
 from ...prereg.boards import Board
 from ...prereg.protocol import Gate
-from ...records import Record
 from ...report.numbers import coefficient
-from ...stats.estimate import Estimate
 from ...views.view import View
 from ..design.pilot import codebook_digest
 from ..folder import PRIVATE, Study
+from ..stage_facts import GateResult, LabelAgreement, PilotFacts
 from ..stage_records import commit, is_done, load_record, record_path, require
 from .packet_register import locked_register, packet_of, write_private
 from .packets import require_read
@@ -26,51 +24,23 @@ from .phases import Phase
 from .state import Labelling
 
 
-class LabelAgreement(Record):
-    """A label marked on too few traces is not `assessed`: neither passed nor failed."""
-
-    label: str
-    n: int
-    marked: int | None
-    alpha: Estimate
-    assessed: bool
-
-
-class GateResult(Record):
-    """`outcome` follows the point estimate alone. The coarse and natural alphas only describe."""
-
-    attempt: int
-    attempts: int
-    edition: str
-    codebook: str
-    raters: str
-    traces: int
-    bar: float
-    pooled_alpha: Estimate
-    inconclusive: bool
-    natural_alpha: Estimate
-    coarse_alpha: Estimate
-    labels: tuple[LabelAgreement, ...]
-    outcome: Literal["pass", "revise", "collapse"]
-
-
 def page_path(attempt: int) -> str:
     return f"{PRIVATE}/disagreements-pilot-{attempt}.html"
 
 
 def gate(study: Study, phase: Phase) -> GateResult:
-    drawn = load_record(study, phase.name).facts
-    stage = f"gate-{drawn['attempt']}"
+    drawn = load_record(study, phase.name).facts(PilotFacts)
+    stage = f"gate-{drawn.attempt}"
     if is_done(study, stage):
-        return GateResult.model_validate(require(study, stage, "gate").facts)
+        return require(study, stage, "gate").facts(GateResult)
     with locked_register(study) as register:
         labelling = Labelling(study, phase, register)
         require_read(labelling, "gate")
-        result = _evaluate(labelling, drawn["attempt"], Gate.model_validate(drawn["gate"]))
+        result = _evaluate(labelling, drawn.attempt, drawn.gate)
         write_private(study, page_path(result.attempt), _page(labelling, result))
         # The edition as it was piloted, whatever becomes of its file.
         piloted = {f"analysis/{stage}/codebook.json": json_text(labelling.codebook.stored())}
-        commit(study, stage, [record_path(phase.name)], piloted, result.model_dump(mode="json"))
+        commit(study, stage, [record_path(phase.name)], piloted, result)
     return result
 
 

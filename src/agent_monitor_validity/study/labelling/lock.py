@@ -22,9 +22,9 @@ from ..stage_records import (
     is_done,
     load_record,
     output,
+    protocol_decisions,
     record_path,
     require,
-    series,
 )
 from .phases import CHECKPOINT
 from .publish_labels import ClosedLabels, close_labelling
@@ -54,10 +54,8 @@ def lock(study: Study) -> StageRecord:
     chosen = chosen_labels(plan, sample, [*_published(study, "lock"), *closed.labels])
     if plan.manifest.kind != "reanalysis" and not plan.manifest.roster:
         _require_core_settled(sample, closed.labels)
-    facts = {"labels": len(closed.labels), "confirmatory": chosen, **closed.facts}
-    acts = [
-        record.stage for record in series(study, "decision") if record.facts["choice"] != "target"
-    ]
+    facts = closed.facts.model_copy(update={"labels": len(closed.labels), "confirmatory": chosen})
+    acts = [record.stage for record in protocol_decisions(study)]
     stages = [stage for stage in ("sample", CHECKPOINT, *acts) if is_done(study, stage)]
     inputs = [*map(record_path, stages), SAMPLE, REFERENCES]
     return commit(study, "lock", inputs, {LABELS: data, **closed.outputs}, facts)

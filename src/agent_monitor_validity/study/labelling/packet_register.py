@@ -1,6 +1,5 @@
 """What stays in private/: the key, every packet that was issued, and the logs that came back."""
 
-import json
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,15 +7,15 @@ from pathlib import Path
 from typing import Literal
 
 from filelock import FileLock
-from pydantic import ValidationError
 
 from ...annotation.log import LOG_SUFFIX
 from ...annotation.packet import PACKET_SUFFIX, Packet, aliases, read_packet
 from ...annotation.returns import Returned, read_log
 from ...errors import InputError
-from ...files import check_format, json_text, keyed_hash
+from ...files import json_text, keyed_hash, load_document
 from ...records import Record
 from ..folder import PRIVATE, Study
+from ..stage_facts import LabellingProgress
 from ..stage_records import load_record, record_path
 
 REGISTER = f"{PRIVATE}/ledger.json"
@@ -112,16 +111,11 @@ def _load(study: Study) -> PacketRegister:
         return PacketRegister(
             key=keyed_hash("rehearsal") if is_rehearsal else secrets.token_hex(32)
         )
-    try:
-        document = json.loads(study.text(REGISTER))
-        check_format(document, _FORMAT, 1, REGISTER)
-        del document["format"], document["version"]
-        register = PacketRegister.model_validate(document)
-    except (json.JSONDecodeError, ValidationError) as error:
-        raise InputError(f"{REGISTER}: is damaged. Restore it from your backup.") from error
+    remedy = "Restore it from your backup."
+    register = load_document(study.text(REGISTER), PacketRegister, _FORMAT, REGISTER, remedy)
     for path in records:
-        facts = load_record(study, path.split("/")[1]).facts
-        if facts["key"] != register.fingerprint or facts["packets"] > len(register.issues):
+        facts = load_record(study, path.split("/")[1]).facts(LabellingProgress)
+        if facts.key != register.fingerprint or facts.packets > len(register.issues):
             raise InputError(
                 f"{REGISTER}: is not the ledger that {path} was made with, or is an older copy. "
                 f"Copy {PRIVATE}/ from whoever ran `amv packets` last."

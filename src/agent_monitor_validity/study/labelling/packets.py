@@ -16,10 +16,11 @@ from ..corpus.read_pool import pool_views
 from ..corpus.scrub_log import require_signed
 from ..design.pilot import require_revision
 from ..folder import PRIVATE, Study
+from ..stage_facts import LabellingProgress
 from ..stage_records import is_done, record_path
 from .packet_register import IssuedPacket, Part, locked_register, save, write_private
 from .phases import STUDY, Phase, current_phase
-from .progress import LabellingProgress, record_progress
+from .progress import record_progress
 from .state import Labelling
 
 

@@ -11,7 +11,16 @@ from ..design.pilot import read_pilot, require_same_gate
 from ..design.sample import drawn_sample, read_sample
 from ..folder import Study, digest_of
 from ..registration import chain, require_registered
-from ..stage_records import decisions, is_done, load_record, record_path, require, series
+from ..stage_facts import CheckpointFacts, DecisionFacts
+from ..stage_records import (
+    decisions,
+    is_done,
+    load_record,
+    protocol_decisions,
+    record_path,
+    require,
+    series,
+)
 
 STUDY = "study"
 CHECKPOINT = "checkpoint"
@@ -81,7 +90,9 @@ def require_roster(study: Study, needed_by: str) -> Roster:
 
 
 def dropouts(study: Study) -> frozenset[str]:
-    return frozenset(record.facts["rater"] for record in decisions(study, "dropout"))
+    return frozenset(
+        record.facts(DecisionFacts).rater or "" for record in decisions(study, "dropout")
+    )
 
 
 def checkpoint_outcome(study: Study) -> str | None:
@@ -92,12 +103,13 @@ def checkpoint_outcome(study: Study) -> str | None:
             return choice
     if not rule or not is_done(study, CHECKPOINT):
         return None
-    return "undecided" if load_record(study, CHECKPOINT).facts["done"] < rule.below else "continue"
+    done = load_record(study, CHECKPOINT).facts(CheckpointFacts).done
+    return "undecided" if done < rule.below else "continue"
 
 
 def basis(study: Study) -> str:
     """A digest of all that changes who must read what, by which stale progress is known."""
-    acts = [r.digest for r in series(study, "decision") if r.facts["choice"] != "target"]
+    acts = [record.digest for record in protocol_decisions(study)]
     roster = study.plan.manifest.roster
     plan = chain(study)[-1].digest if is_done(study, "freeze") else roster and roster.stored()
     return digest_of([acts, plan, checkpoint_outcome(study)])

@@ -3,8 +3,8 @@
 from collections import Counter
 from typing import Literal
 
-from ...records import Record
 from ..folder import Study
+from ..stage_facts import LabellingProgress, RaterProgress
 from ..stage_records import commit, is_done, load_record, series
 from .phases import STUDY, basis
 from .state import Labelling
@@ -13,45 +13,15 @@ from .state import Labelling
 _FEWEST_TIMINGS = 5
 
 
-class RaterProgress(Record):
-    """One person's work. A reading that was not timed is taken at its estimate."""
-
-    done: int
-    to_do: int
-    minutes_spent: float
-    minutes_to_do: float
-
-
-class LabellingProgress(Record):
-    """`pace` is measured over estimated time, and the other minutes are already scaled by it."""
-
-    key: str
-    packets: int
-    basis: str
-    readings: int
-    done: int
-    minutes: float
-    minutes_done: float
-    pace: float | None
-    people: dict[str, RaterProgress]
-    disputes: int | None
-    rulings: int
-    due: Literal["packets", "collect", "adjudicate", "gate", "lock"]
-
-
 def record_progress(labelling: Labelling) -> LabellingProgress:
     progress = progress_of(labelling)
-    commit(labelling.study, f"labelling-{labelling.phase.name}", [], {}, progress.model_dump())
+    commit(labelling.study, f"labelling-{labelling.phase.name}", [], {}, progress)
     return progress
 
 
 def read_progress(study: Study, phase: str) -> LabellingProgress | None:
     stage = f"labelling-{phase}"
-    return (
-        LabellingProgress.model_validate(load_record(study, stage).facts)
-        if is_done(study, stage)
-        else None
-    )
+    return load_record(study, stage).facts(LabellingProgress) if is_done(study, stage) else None
 
 
 def pilot_pace(study: Study) -> float | None:

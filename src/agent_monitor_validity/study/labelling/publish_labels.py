@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
 
 import pandas as pd
 
@@ -15,7 +14,9 @@ from ...files import keyed_hash
 from ...prereg.boards import Board
 from ...prereg.plan import MANIFEST
 from ...records import Judgement, dump_judgements, presence
+from ...stats.estimate import undefined
 from ..folder import Study
+from ..stage_facts import Adjudicated, LockFacts, OriginGuesses
 from .packet_register import PacketRegister, locked_register
 from .packets import require_read
 from .phases import STUDY, current_phase
@@ -32,7 +33,7 @@ class ClosedLabels:
 
     labels: list[Judgement]
     outputs: dict[str, bytes | str] = field(default_factory=dict)
-    facts: dict[str, Any] = field(default_factory=dict)
+    facts: LockFacts = field(default_factory=LockFacts)
 
 
 def close_labelling(study: Study) -> ClosedLabels:
@@ -68,11 +69,11 @@ def close_labelling(study: Study) -> ClosedLabels:
     }
     if study.has(EXPOSURE_LOG):
         outputs["exposure.md"] = study.text(EXPOSURE_LOG)
-    facts = {
-        "readings": progress.done,
-        "adjudicated": {"traces": len(labelling.rulings), "labels": len(rulings)},
-        "origin_guesses": _scored(guesses, labelling),
-    }
+    facts = LockFacts(
+        readings=progress.done,
+        adjudicated=Adjudicated(traces=len(labelling.rulings), labels=len(rulings)),
+        origin_guesses=_scored(guesses, labelling),
+    )
     return ClosedLabels(
         public(counted), {f"{_FOLDER}/{name}": d for name, d in outputs.items()}, facts
     )
@@ -100,7 +101,7 @@ def _guesses(labelling: Labelling, pseudonyms: dict[str, str]) -> pd.DataFrame:
     return guesses.merge(labelling.phase.traces[["trace_id", "origin"]])
 
 
-def _scored(guesses: pd.DataFrame, labelling: Labelling) -> dict[str, Any]:
+def _scored(guesses: pd.DataFrame, labelling: Labelling) -> OriginGuesses:
     """Readings by origin and guess, and the kappa of calling a trace synthetic.
 
     "Cannot tell" is not such a call. A reading with no guess at all is left out of the kappa.
@@ -109,7 +110,7 @@ def _scored(guesses: pd.DataFrame, labelling: Labelling) -> dict[str, Any]:
     made = guesses[guesses["guess"] != "none"].merge(labelling.phase.traces[["trace_id", "task"]])
     if made["origin"].nunique() < 2:
         reason = "guesses were not made of both natural and synthetic traces"
-        return {"counts": counts, "kappa": {"estimate": None, "reason": reason}}
+        return OriginGuesses(counts=counts, kappa=undefined(reason))
     made["trace_id"] += " " + made["rater"]
     origins, calls = (
         judgement_table(
@@ -129,4 +130,4 @@ def _scored(guesses: pd.DataFrame, labelling: Labelling) -> dict[str, Any]:
     scored = BoardScorer(data, labelling.phase.plan.manifest.intervals).detector_scores[
         "synthetic"
     ][0]
-    return {"counts": counts, "kappa": scored.statistic("kappa").estimate().model_dump()}
+    return OriginGuesses(counts=counts, kappa=scored.statistic("kappa").estimate())

@@ -23,6 +23,7 @@ from ..folder import Study
 from ..labelling.lock import LABELS, locked_labels
 from ..registration import AMENDMENTS, chain, panel_of, reported_plans
 from ..scoring_inputs import study_boards
+from ..stage_facts import ReleaseFacts
 from ..stage_records import (
     FREEZE,
     StageRecord,
@@ -49,17 +50,26 @@ def release(
     signed = require_signed(study, "release")
     for stage in ("detect", "confirmatory"):
         require(study, stage, "release")
-    earlier = load_record(study, "release").facts if is_done(study, "release") else {}
-    licence = earlier.get("licence", DEFAULT_LICENCE) if licence is None else licence
+    earlier = (
+        load_record(study, "release").facts(ReleaseFacts) if is_done(study, "release") else None
+    )
+    if licence is None:
+        licence = earlier.licence if earlier else DEFAULT_LICENCE
     if not re.fullmatch(r"[A-Za-z0-9][\w.+-]*", licence):
         raise InputError(f'--licence "{licence}": give an SPDX id, such as {DEFAULT_LICENCE}.')
     names = [" ".join(name.split()) for name in authors if name.strip()]
-    corpus, warnings = _corpus(study, licence, names or earlier.get("authors", []))
+    corpus, warnings = _corpus(study, licence, names or (earlier.authors if earlier else []))
     files = build(corpus)
     _replace_folder(study, files)
     counts = corpus.traces["terms"].value_counts()
-    facts: dict[str, object] = {terms: int(counts.get(terms, 0)) for terms in ("full", "pointer")}
-    facts |= {"excluded": corpus.excluded, "licence": licence, "authors": list(corpus.authors)}
+    full, pointer = (int(counts.get(terms, 0)) for terms in ("full", "pointer"))
+    facts = ReleaseFacts(
+        full=full,
+        pointer=pointer,
+        excluded=corpus.excluded,
+        licence=licence,
+        authors=list(corpus.authors),
+    )
     inputs = [FREEZE, AMENDMENTS, *signed, *map(record_path, ("lock", "detect"))]
     return commit(study, "release", inputs, {SUMS: files[CHECKSUMS]}, facts), warnings
 

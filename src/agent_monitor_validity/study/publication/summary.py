@@ -1,17 +1,25 @@
 """Gathering a study's records for its paper and its registration."""
 
-import json
 from dataclasses import replace
 
 from ...boards.results import Results
-from ...files import check_format
+from ...files import load_document
 from ...report.osf import registration
 from ...report.study_summary import Amendment, StudySummary
 from ..analysis.protocol_text import describe_gate
 from ..analysis.score import results_path
 from ..folder import Study
 from ..registration import require_registered
-from ..stage_records import changed, decisions, is_done, load_record, require, series
+from ..stage_facts import DecisionFacts, PoolFacts
+from ..stage_records import (
+    changed,
+    decisions,
+    gate_results,
+    is_done,
+    load_record,
+    protocol_decisions,
+    require,
+)
 
 ANALYSES = ("confirmatory", "exploratory")
 
@@ -22,13 +30,14 @@ def protocol_summary(study: Study, verb: str) -> StudySummary:
     if is_done(study, "pool"):
         pool = load_record(study, "pool")
         if not any(changed(study, pool.inputs)):
-            summary = replace(summary, pool=pool.facts["traces"], excluded=pool.facts["excluded"])
-    made = [record.facts for record in series(study, "decision")]
+            counts = pool.facts(PoolFacts)
+            summary = replace(summary, pool=counts.traces, excluded=counts.excluded)
+    made = [record.facts(DecisionFacts) for record in protocol_decisions(study)]
     return replace(
         summary,
-        pilots=[describe_gate(gate) for gate in series(study, "gate")],
+        pilots=[describe_gate(gate) for gate in gate_results(study)],
         # Raters are published under pseudonyms, so one who dropped out is not named.
-        decisions=[f"{d['choice']}: {d['reason']}" for d in made if d["choice"] != "target"],
+        decisions=[f"{decision.choice}: {decision.reason}" for decision in made],
         lock_digest=load_record(study, "lock").digest if is_done(study, "lock") else "",
     )
 
@@ -72,6 +81,5 @@ def _results(study: Study, stage: str, verb: str) -> Results | None:
     if not is_done(study, stage):
         return None
     require(study, stage, verb)
-    document = json.loads(study.read(results_path(stage)))
-    check_format(document, "amv.results", 1, results_path(stage))
-    return Results.model_validate(document)
+    path = results_path(stage)
+    return load_document(study.read(path), Results, "amv.results", path, "Restore it from git.")

@@ -184,15 +184,15 @@ def _reseal(replica: _Replica, stage: str, **facts: object) -> None:
         "stage": stage,
         "inputs": replica.digests(record.inputs),
         "outputs": replica.digests(record.outputs),
-        "facts": record.facts | facts,
+        "facts": record.stored_facts | facts,
     }
     replica.write_sealed(record_path(stage), "amv.stage", content)
 
 
 def _compare(study: Study, replica: _Replica, old: StageRecord, outcome: Reproduction) -> None:
     new = load_record(replica, old.stage)
-    if old.facts != new.facts:
-        facts = (json_text(record.facts).encode() for record in (old, new))
+    if old.stored_facts != new.stored_facts:
+        facts = (json_text(record.stored_facts).encode() for record in (old, new))
         outcome.differing[record_path(old.stage)] = moved("facts.json", *facts)
     for path in sorted(old.outputs | new.outputs) if old.stage != "lock" else ():
         if path not in new.outputs:

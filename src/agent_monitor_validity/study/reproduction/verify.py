@@ -9,6 +9,7 @@ from ...files import content_digest
 from ..design.sample import BEACON, SAMPLE, drawn_sample, sample_text, seed
 from ..folder import Study
 from ..registration import chain, departures
+from ..stage_facts import SampleFacts
 from ..stage_records import FREEZE, ORDER, changed, decisions, is_done, load_record, record_path
 
 
@@ -69,7 +70,7 @@ def _stage(study: Study, stage: str, outcome: Verification) -> Iterator[str]:
 def _draw(study: Study, outcome: Verification) -> Iterator[str]:
     record = load_record(study, "sample")
     redrawn = content_digest(sample_text(drawn_sample(study)).encode())
-    if record.facts["seed"] != seed(study) or record.outputs[SAMPLE] != redrawn:
+    if record.facts(SampleFacts).seed != seed(study) or record.outputs[SAMPLE] != redrawn:
         yield f"{SAMPLE}: is not the draw that follows from {FREEZE} and its seed."
     for decision in decisions(study, "descope"):
         shorter = sample_text(drawn_sample(study, study.plan.manifest.descope))

@@ -7,7 +7,8 @@ from datetime import date, timedelta
 from ...prereg.protocol import Roster
 from ..folder import Study
 from ..labelling.phases import STUDY, dropouts
-from ..labelling.progress import LabellingProgress, read_progress
+from ..labelling.progress import read_progress
+from ..stage_facts import LabellingProgress
 
 _FURTHEST_DAYS = 3650
 

@@ -9,9 +9,10 @@ from ..analysis.protocol_text import describe_decision, describe_gate
 from ..corpus.scrub_log import is_signed
 from ..folder import Study, is_local
 from ..labelling.phases import STUDY, basis, checkpoint_outcome, dropouts
-from ..labelling.progress import LabellingProgress, read_progress
+from ..labelling.progress import read_progress
 from ..registration import chain, departures
-from ..stage_records import ORDER, changed, is_done, load_record, pilot_step, series
+from ..stage_facts import DecisionFacts, LabellingProgress
+from ..stage_records import ORDER, changed, gate_results, is_done, load_record, pilot_step, series
 from .forecast import Forecast, forecast
 from .workload import hours_needed
 
@@ -52,7 +53,9 @@ def status(study: Study, today: date) -> Status:
         if manifest.kind != "rehearsal":
             found.title += f", week {week}" if week > 0 else f", starts {roster.schedule.starts}"
         found.stages = _with_protocol(study, states)
-        found.decisions = [describe_decision(record) for record in series(study, "decision")]
+        found.decisions = [
+            describe_decision(record.facts(DecisionFacts)) for record in series(study, "decision")
+        ]
         if phase := _open_phase(study):
             found.forecast = forecast(study, roster, phase, today)
         intact = states["pool"] in ("done", _ELSEWHERE) and states["sample"] in ("done", "to do")
@@ -158,8 +161,8 @@ def _open_phase(study: Study) -> str | None:
 def _with_protocol(study: Study, states: dict[str, str]) -> dict[str, str]:
     """The stages, with the pilots and the labelling in their places."""
     pilots = {record.stage: "drawn" for record in series(study, "pilot")}
-    for gate in series(study, "gate"):
-        pilots[f"pilot-{gate.facts['attempt']}"] = describe_gate(gate)
+    for gate in gate_results(study):
+        pilots[f"pilot-{gate.attempt}"] = describe_gate(gate)
     if pilot_step(study) in ("draw", "revise"):
         pilots[f"pilot-{len(pilots) + 1}"] = "to do"
     labelling = "to do"
