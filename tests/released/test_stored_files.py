@@ -40,6 +40,13 @@ def test_a_finished_study_reproduces(amv, stored, offline, name):
     assert "match" in done(amv, stored / name, "reproduce")
 
 
+@pytest.mark.slow
+def test_a_number_that_moved_since_that_release_is_named(amv, stored):
+    path = stored / "judged/analysis/exploratory/results.json"
+    path.write_text(path.read_text().replace('"n": 12', '"n": 13', 1))
+    assert ".n: 13 -> 12 (-1)" in done(amv, stored / "judged", "reproduce", status=1)
+
+
 def test_a_half_labelled_study_is_finished_with_every_earlier_label(amv, stored):
     folder = stored / "half-labelled"
     earlier = {

@@ -38,5 +38,12 @@ def reproduce(
             f"Files that differ: {len(outcome.differing):,}{differing}."
         )
         raise typer.Exit(1)
+    if outcome.laid_out_anew:
+        say(
+            f"Reproduced: all {len(outcome.matching):,} files of data and results match.",
+            f"Not compared: {len(outcome.laid_out_anew):,} pages, tables and figures, which an "
+            "earlier release laid out. Their digests hold; that release remakes them exactly.",
+        )
+        return
     pdf = ", the PDF among them" if "paper" in outcome.recomputed else ""
     say(f"Reproduced: all {len(outcome.matching):,} files match{pdf}.")

@@ -1,4 +1,7 @@
-"""Adjusted p-values for a family of tests."""
+"""Adjust the p-values of a family of tests.
+
+These are written out because importing `scipy.stats` would cost every audit about a second.
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike

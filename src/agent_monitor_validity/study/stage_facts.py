@@ -139,6 +139,16 @@ class DetectFacts(Record):
     served_by: list[str] = []
 
 
+class LayoutFacts(Record):
+    """Which edition of the reports' and the paper's design a stage wrote."""
+
+    layout: int = 1
+
+
+# Raise this in a release that changes how results are worded, drawn or extended.
+LAYOUT = LayoutFacts(layout=2)
+
+
 class ReleaseFacts(Record):
     full: int
     pointer: int

@@ -17,7 +17,7 @@ from ..folder import Study
 from ..labelling.lock import chosen_labels, locked_labels
 from ..registration import reported_plans
 from ..scoring_inputs import study_boards
-from ..stage_facts import LockFacts
+from ..stage_facts import LAYOUT, LockFacts
 from ..stage_records import commit, load_record, output, record_path, require
 from .detect import judgements_path
 from .report_context import add_study_context
@@ -113,5 +113,5 @@ def _confirm(evidence: ScoringInputs) -> Results:
 def _commit(study: Study, results: Results, builds_on: Sequence[str]) -> Results:
     stage = results.stage
     outputs = {results_path(stage): results.to_json(), report_path(stage): report_html(results)}
-    commit(study, stage, [record_path(name) for name in ("lock", *builds_on)], outputs)
+    commit(study, stage, [record_path(name) for name in ("lock", *builds_on)], outputs, LAYOUT)
     return results

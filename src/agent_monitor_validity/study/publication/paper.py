@@ -7,6 +7,7 @@ from ...errors import import_extra
 from ..analysis.score import results_path
 from ..folder import Study
 from ..registration import AMENDMENTS
+from ..stage_facts import LAYOUT
 from ..stage_records import FREEZE, commit, record_path
 from .summary import ANALYSES, full_summary
 
@@ -41,7 +42,11 @@ def paper(study: Study) -> Written:
     if summary.is_complete:
         records = [FREEZE, AMENDMENTS, *map(record_path, ("lock", *ANALYSES))]
         commit(
-            study, "paper", [*records, *map(results_path, ANALYSES), *sections, *assets], outputs
+            study,
+            "paper",
+            [*records, *map(results_path, ANALYSES), *sections, *assets],
+            outputs,
+            LAYOUT,
         )
     else:
         for path, data in outputs.items():

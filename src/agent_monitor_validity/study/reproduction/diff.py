@@ -35,6 +35,24 @@ def moved(path: str, old: bytes, new: bytes) -> list[str]:
     return [f"{key}: {_change(a, b)}" for key, (a, b) in pairs.items() if a != b]
 
 
+def moved_numbers(old: bytes, new: bytes) -> list[str]:
+    """Compare every number and verdict of stored results. Wording and added values may differ.
+
+    >>> moved_numbers(b'{"n": 3, "note": "a"}', b'{"n": 4, "note": "b", "auc": 0.5}')
+    ['n: 3 -> 4 (+1)']
+    """
+    try:
+        before, after = (dict(_leaves(json.loads(data))) for data in (old, new))
+    except ValueError:
+        return ["the committed file cannot be read"]
+    return [
+        f"{key}: {_change(value, after.get(key, _ABSENT))}"
+        for key, value in before.items()
+        if "warnings[" not in key and (not isinstance(value, str) or key.endswith(".verdict"))
+        if value != after.get(key, _ABSENT)
+    ]
+
+
 def _change(old: Any, new: Any) -> str:
     shown = ("(none)" if v is _ABSENT else json.dumps(v, ensure_ascii=False) for v in (old, new))
     are_numbers = {type(old), type(new)} <= {int, float}

@@ -15,7 +15,7 @@ from ...ingest.fetch import Altered
 from ...prereg.plan import MANIFEST
 from ..analysis.detect import detect
 from ..analysis.judge_replies import PUBLISHED
-from ..analysis.score import confirmatory, exploratory
+from ..analysis.score import confirmatory, exploratory, results_path
 from ..corpus.build_pool import build_pool
 from ..corpus.fetch import fetch
 from ..design.sample import read_sample, sample
@@ -24,11 +24,13 @@ from ..labelling.lock import LABELS, chosen_labels, locked_labels
 from ..publication.paper import paper
 from ..publication.release import FOLDER as RELEASE
 from ..registration import chain, reported_plans
+from ..stage_facts import LayoutFacts
 from ..stage_records import StageRecord, is_done, load_record, record_path
-from .diff import moved
+from .diff import moved, moved_numbers
 from .verify import verify
 
 STAGES = ("fetch", "pool", "sample", "lock", "detect", "confirmatory", "exploratory", "paper")
+_LAID_OUT = ("confirmatory", "exploratory", "paper")
 _SOURCES = f"{LOCAL}/sources"
 _FOREIGN = ("pyvenv.cfg", MANIFEST)
 
@@ -40,6 +42,7 @@ class Reproduction:
     changed: list[str] = field(default_factory=list)
     recomputed: list[str] = field(default_factory=list)
     matching: list[str] = field(default_factory=list)
+    laid_out_anew: list[str] = field(default_factory=list)
     differing: dict[str, list[str]] = field(default_factory=dict)
     stopped: str = ""
 
@@ -191,6 +194,9 @@ def _reseal(replica: _Replica, stage: str, **facts: object) -> None:
 
 def _compare(study: Study, replica: _Replica, old: StageRecord, outcome: Reproduction) -> None:
     new = load_record(replica, old.stage)
+    if old.stage in _LAID_OUT and old.facts(LayoutFacts) != new.facts(LayoutFacts):
+        _compare_numbers(study, replica, old, outcome)
+        return
     if old.stored_facts != new.stored_facts:
         facts = (json_text(record.stored_facts).encode() for record in (old, new))
         outcome.differing[record_path(old.stage)] = moved("facts.json", *facts)
@@ -204,5 +210,20 @@ def _compare(study: Study, replica: _Replica, old: StageRecord, outcome: Reprodu
             outcome.differing[path] = ["is not among the committed files"]
         elif content_digest(study.read(path)) != new.outputs[path]:
             outcome.differing[path] = moved(path, study.read(path), replica.read(path))
+        else:
+            outcome.matching.append(path)
+
+
+def _compare_numbers(
+    study: Study, replica: _Replica, old: StageRecord, outcome: Reproduction
+) -> None:
+    """Hold an earlier release's results to their numbers. Its pages cannot be made again."""
+    for path in sorted(old.outputs):
+        if path != results_path(old.stage):
+            outcome.laid_out_anew.append(path)
+        elif not study.has(path):
+            outcome.differing[path] = ["is not among the committed files"]
+        elif lines := moved_numbers(study.read(path), replica.read(path)):
+            outcome.differing[path] = lines
         else:
             outcome.matching.append(path)
