@@ -132,10 +132,12 @@ def test_a_bad_file_is_an_error_alone_and_is_listed_in_a_folder(name, tmp_path, 
         ("UNCHECKED_EXPANSION_BYTES", zstandard.compress(b"{" + b" " * 900_000)),
         ("MOST_DECOMPRESSED_BYTES", zstandard.compress(lines(USER).encode() * 9_000)),
         ("MOST_DECOMPRESSED_BYTES", gzip.compress(lines(USER).encode() * 9_000)),
+        ("MOST_MEMBER_VALUES", archive({"header.json": [{}] * 600})),
+        ("MOST_ARCHIVE_INDEX_BYTES", archive({f"samples/{n}.json": 1 for n in range(30)})),
         ("MOST_STEPS", lines(USER) * 2_000),
         ("MOST_BAD_RECORDS", lines(USER) + "{oops\n" * 2_000),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_a_file_past_a_limit_is_refused(limit, content, tmp_path, monkeypatch):
     monkeypatch.setattr(limits, limit, 1_000)

@@ -7,6 +7,9 @@ MOST_RECORD_CHARACTERS = 256 * MIB
 MOST_DECOMPRESSED_BYTES = 4096 * MIB
 # Real traces pack to a tenth or so. Only a bomb expands this many times, and so far.
 MOST_EXPANSION, UNCHECKED_EXPANSION_BYTES = 500, 64 * MIB
+# Parsed, a value takes up to 70 bytes, however few it took in the file.
+MOST_MEMBER_VALUES = 10_000_000
+MOST_ARCHIVE_INDEX_BYTES = 16 * MIB
 MOST_STEPS = 200_000
 MOST_BAD_RECORDS = 10_000
 
