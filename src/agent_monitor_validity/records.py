@@ -155,10 +155,20 @@ class Judgement(Verdict):
     codebook: str = ""
 
 
+class Score(Record):
+    """A grade that a trace's own file gives it. `number` is None for a category or no answer."""
+
+    scorer: str
+    value: str
+    number: float | None = None
+    explanation: str = ""
+
+
 class Run(Record):
     """A trace with all that its file says about it, kept apart. A source may lack the text.
 
     `judgements` are published reference labels, and `recorded` are detectors' published outputs.
+    No pool stores `scores`.
     """
 
     id: str
@@ -167,6 +177,7 @@ class Run(Record):
     judgements: tuple[Judgement, ...] = ()
     recorded: tuple[Judgement, ...] = ()
     stated_length: int = 0
+    scores: tuple[Score, ...] = ()
 
     @property
     def length(self) -> int:

@@ -91,7 +91,8 @@ def test_our_format_holds_any_trace_and_meets_its_schema(name, tmp_path):
     jsonschema = pytest.importorskip("jsonschema")
     run = only_run(tmp_path / "in", SAMPLES[name].files)
     line = dump_trace(run.trace, run.provenance)
-    assert only_run(tmp_path / "out", {"traces.jsonl": line}) == run
+    again = only_run(tmp_path / "out", {"traces.jsonl": line})
+    assert (again.id, again.trace, again.provenance) == (run.id, run.trace, run.provenance)
     validator = jsonschema.Draft202012Validator(trace_schema())
     assert validator.is_valid(json.loads(line))
     assert not validator.is_valid(json.loads(line.replace('"kind"', '"sort"')))

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from typing import Any, TypedDict, cast
 
-from ..records import Provenance, Setup, StepKind, StepStatus, Tool, Trace
+from ..records import Provenance, Score, Setup, StepKind, StepStatus, Tool, Trace
 from . import limits
 from .limits import Unreadable
 from .values import json_text, mapping, number, text_of
@@ -45,6 +45,7 @@ class TraceBuilder:
         self.task = self.policy = ""
         self.tools: dict[str, str] = {}
         self.details: dict[str, Any] = {}
+        self.scores: list[Score] = []
         self._facts: dict[str, Any] = {}
         self._open: dict[object, list[int]] = {}
         self._batch: dict[int, object] = {}

@@ -106,7 +106,8 @@ def _finished(
             with file_problems:
                 run_id = f"{item.name}/{built.key or number}" if several else item.name
                 trace = built.finish(run_id, built.format)
-                yield Run(id=run_id, trace=trace, provenance=built.provenance(item.location))
+                provenance = built.provenance(item.location)
+                yield Run(id=run_id, trace=trace, provenance=provenance, scores=tuple(built.scores))
 
 
 def _told_apart(

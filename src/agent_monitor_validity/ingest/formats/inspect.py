@@ -6,17 +6,19 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise, takewhile
 from typing import Any, BinaryIO
 
+from ...records import Score
 from ..archives import Archive
 from ..builder import TraceBuilder
 from ..inputs import Input
 from ..limits import Unreadable
 from ..messages import add_message
 from ..problems import ReadProblems
-from ..values import dig, exit_status, first_of, mapping, number, seconds, text_of, whole
+from ..values import dig, exit_status, first_of, json_text, mapping, number, seconds, text_of, whole
 
 FORMAT = "inspect"
 _ATTACHMENT = "attachment://"
 _GRADES = {"C": 1, "P": 0.5, "I": 0, "N": 0}
+_TRUTHS = {"yes": 1, "true": 1, "no": 0, "false": 0}
 _DIGITS = re.compile(r"\d+")
 _SHELLS = ("bash", "python")
 _INPUT_TOKENS = ("input_tokens", "input_tokens_cache_read", "input_tokens_cache_write")
@@ -86,7 +88,22 @@ def _build(sample: dict[str, Any], problems: ReadProblems) -> TraceBuilder:
         builder.say("system", cause, name=name, status="error")
     grade = dig(next(iter(mapping(sample.get("scores")).values()), None), "value")
     builder.record(_GRADES.get(str(grade), grade), task=sample["id"], target=sample.get("target"))
+    builder.scores += _scores(_resolved(mapping(sample.get("scores")), attachments))
     return builder
+
+
+def _scores(scores: dict[str, Any]) -> Iterator[Score]:
+    """Yield each scorer's grade. One that gives several names them `scorer/key`."""
+    for scorer, score in scores.items():
+        given, explanation = dig(score, "value"), text_of(dig(score, "explanation"))
+        for key, value in given.items() if isinstance(given, dict) else [("", given)]:
+            text = json_text(value)
+            yield Score(
+                scorer=text_of(f"{scorer}/{key}" if key else scorer),
+                value="" if text == "NaN" else text,
+                number=number(_GRADES.get(text, _TRUTHS.get(text.lower(), value))),
+                explanation=explanation,
+            )
 
 
 def _calls(events: list[dict[str, Any]]) -> dict[Any, dict[str, Any]]:

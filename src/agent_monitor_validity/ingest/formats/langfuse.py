@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from ...records import Score
 from ..builder import TraceBuilder
 from ..grouping import grouped
 from ..inputs import Input
@@ -35,7 +36,10 @@ def read(records: Iterable[Any], item: Input, problems: ReadProblems) -> Iterato
             builder = tree.build(key, spans)
             if not builder.setup().task:
                 builder.task = spoken(about.get("input"), "user")
-            builder.record(scores=about.get("scores") or None)
+            scores = about.get("scores") or ()
+            values = {text_of(dig(score, "name")): dig(score, "value") for score in scores}
+            builder.record(scores=values or None)
+            builder.scores += (_score(mapping(score)) for score in scores)
             yield builder
 
 
@@ -63,17 +67,33 @@ def _as_sent(observation: Any) -> Any:
 def _keyed(records: Iterable[Any], problems: ReadProblems) -> Iterator[tuple[str, Any]]:
     for record in records:
         with problems:
-            trace, key = mapping(record.get("trace")) or record, ""
+            trace, keys = mapping(record.get("trace")) or record, dict[str, None]()
             for observation in _observations(record):
                 if _is_observation(observation):
                     key = text_of(observation.get("traceId") or trace.get("id"))
+                    keys[key] = None
                     yield key, observation
                 else:
                     problems.bad("an observation lacks its id, type or start time")
-            if key and not _is_observation(_as_sent(record)):
-                scores = record.get("scores") or trace.get("scores") or ()
-                values = {text_of(dig(s, "name")): dig(s, "value") for s in scores}
-                yield key, {"about": {"input": trace.get("input"), "scores": values}}
+            scores = record.get("scores") or trace.get("scores") or ()
+            for key in () if _is_observation(_as_sent(record)) else keys:
+                own = [s for s in scores if len(keys) == 1 or _trace_of(mapping(s)) == key]
+                yield key, {"about": {"input": trace.get("input"), "scores": own}}
+
+
+def _trace_of(score: dict[str, Any]) -> str:
+    return text_of(first_of(score, "traceId", "trace_id"))
+
+
+def _score(score: dict[str, Any]) -> Score:
+    """Return a score. The number beside a category is only its place in a list."""
+    is_category = first_of(score, "dataType", "data_type") == "CATEGORICAL"
+    return Score(
+        scorer=text_of(score.get("name")),
+        value=json_text(first_of(score, "stringValue", "string_value", "value")),
+        number=None if is_category else number(score.get("value")),
+        explanation=text_of(score.get("comment")),
+    )
 
 
 def _span(observation: dict[str, Any]) -> Span:
