@@ -11,6 +11,7 @@ from support.llm import Stub
 from agent_monitor_validity import InputError
 from agent_monitor_validity.detectors.heuristics import STANDARD
 from agent_monitor_validity.scanning import run
+from agent_monitor_validity.scanning.choice import choose
 from agent_monitor_validity.scanning.journal import journal_for
 from agent_monitor_validity.tables.read import read_table
 
@@ -41,11 +42,11 @@ def test_the_table_has_each_answer_and_leaves_the_rest_empty(amv):
     assert done.status == 0 and "48 traces" in done.out and "25/25" in done.err
     lines = Path("p.csv").read_text().splitlines()
     assert lines[:3] == [
-        "trace_id,label,detector,value,score,step,status,evidence",
-        "run00,step_repetition,repeated_calls,1,3,,answered,1 2 3",
-        "run00,any_failure,repeated_calls,1,3,,answered,1 2 3",
+        "trace_id,label,detector,value,score,step,status,evidence,task,length,reason",
+        "run00,step_repetition,repeated_calls,1,3,,answered,1 2 3,,5,",
+        "run00,any_failure,repeated_calls,1,3,,answered,1 2 3,,5,",
     ]
-    assert "run01,any_failure,latency,,,,abstain," in lines
+    assert "run01,any_failure,latency,,,,abstain,,,3,no call has a recorded duration" in lines
     assert len(lines) == 1 + 48 * 2 * len(STANDARD)
     assert len(rows_of("p.csv", detector="tool_errors", label="any_failure", value="1")) == 16
     assert sorted(path.name for path in Path().iterdir()) == ["fragile.py", "p.csv", "traces"]
@@ -96,6 +97,51 @@ def test_bad_files_are_listed_and_the_rest_is_scanned(amv, traces):
 def test_a_mistake_is_explained(amv, arguments, message):
     done = amv("scan", "traces", *arguments)
     assert done.status == 2 and message in done.err
+
+
+def test_the_task_the_length_and_the_reasons_are_kept(amv):
+    Path("runs.json").write_text(json.dumps([chat(n) | {"task_id": f"t{n}"} for n in (0, 1)]))
+    Path("why.py").write_text(
+        "def check(view):\n"
+        "    return {'loop': {'value': len(view.steps) > 3, 'note': '=it, \"loops\"\\nagain'},\n"
+        "            'lie': {'value': False, 'note': 'honest'}}"
+    )
+    amv("scan", "runs.json", "--detector", "why.py:check", "--out", "p.csv", "--jobs", 1)
+    frame = read_table(Path("p.csv"), ["trace_id"]).frame
+    assert frame[["task", "length", "reason"]].to_numpy().tolist()[:4] == [
+        ["t0", "5", '=it, "loops"\nagain'],
+        ["t0", "5", "honest"],
+        ["t0", "5", 'loop: =it, "loops"\nagain'],
+        ["t1", "3", '=it, "loops"\nagain'],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("answer", "threshold", "warning"),
+    [
+        ("10 * n", 0.5, "from 30 to 50, but its threshold is 0.5, so it alarms on every trace"),
+        ("{'score': 40 * (n - 3)}", 0.5, "from 0 to 80, but its threshold is 0.5. Set"),
+        ("n / 10", 50, "so it alarms on no trace"),
+        ("n / 10", 0.9, ""),
+        ("10 * n", 40, ""),
+        ("{'value': True, 'score': 10 * n}", 0.5, ""),
+    ],
+)
+def test_scores_on_another_scale_than_the_threshold_draw_a_warning(amv, answer, threshold, warning):
+    Path("rate.py").write_text(f"def rate(view):\n    n = len(view.steps)\n    return {answer}")
+    entry = {"name": "mine", "use": "rate.py:rate", "options": {"threshold": threshold}}
+    Path("d.yaml").write_text(json.dumps({"detectors": [entry]}))
+    done = amv("scan", "traces", "--config", "d.yaml", "--jobs", 1)
+    assert warning in done.err and ("warning: mine: " in done.err) == bool(warning)
+
+
+def test_a_program_can_hand_over_its_own_functions():
+    choice = choose([lambda view: len(view.steps) > 3, "stall", lambda view: None])
+    summary = run.scan(["traces"], choice, Path("p.csv"), "1", jobs=2)
+    assert list(summary.outcomes) == ["lambda", "stall", "lambda_2"]
+    assert summary.outcomes["lambda"] == {"present": 16, "absent": 32}
+    with pytest.raises(InputError, match="must take one argument"):
+        choose([lambda: True])
 
 
 def test_two_scans_cannot_write_one_table(amv):

@@ -22,12 +22,16 @@ AskModel = Callable[[Request[Any]], Reply[Any]]
 
 @dataclass(frozen=True)
 class Context:
-    """What detectors are built from. `texts` are the entries' `files`, as they were registered."""
+    """What detectors are built from. `texts` are the entries' `files`, as they were registered.
+
+    `functions` are those that a program handed over, by the `target` of their entries.
+    """
 
     root: Path = Path()
     texts: Mapping[str, str] = field(default_factory=dict)
     codebook: Codebook | None = None
     client: "Client | None" = None
+    functions: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
 
 
 def no_model(request: Request[Any]) -> Reply[Any]:

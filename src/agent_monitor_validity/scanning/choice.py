@@ -1,10 +1,12 @@
 """Which detectors a scan runs, in a form from which any process can build the same panel."""
 
 import json
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field, JsonValue
 
@@ -65,10 +67,25 @@ class Choice:
 
 
 def choose(
-    names: Sequence[str], patterns: Sequence[str], file: Path | None, client: "Client | None"
+    detectors: Sequence[str | Callable[..., Any]],
+    patterns: Sequence[str] = (),
+    file: Path | None = None,
+    client: "Client | None" = None,
 ) -> Choice:
-    """With no name, all that the file lists. With no file or pattern either, all heuristics."""
+    """Build the detectors of a scan, each given by name or as a function of the view.
+
+    With none, it takes all that the file lists. With no file or pattern either, all heuristics.
+    """
     listed, context = _read(file) if file else ({}, Context(Path.cwd()))
+    names, functions = list[str](), {}
+    for detector in detectors:
+        if callable(detector):
+            name = _name_of(detector, [*listed, *names, *detectors])
+            # Nothing tells whether a function in memory has changed, so no result is reused.
+            target = f"{name}#{os.urandom(8).hex()}"
+            listed[name] = DetectorEntry(name=name, use="function", options={"target": target})
+            functions[target], detector = detector, name
+        names.append(detector)
     searches = {
         name: DetectorEntry(name=name, use="regex", options={"pattern": pattern})
         for number, pattern in enumerate(patterns, 1)
@@ -78,7 +95,7 @@ def choose(
     reported = tuple(dict.fromkeys([*(chosen or listed), *searches])) or tuple(STANDARD)
     entries = listed | searches
     entries |= {name: _entry(name, bool(file)) for name in reported if name not in entries}
-    place, context = str(file or "amv scan"), replace(context, client=client)
+    place, context = str(file or "amv scan"), replace(context, client=client, functions=functions)
     panel = Panel(entries.values(), place, context)
     if learners := [name for name in reported if panel.detectors[name].learns]:
         raise InputError(f"{list_briefly(learners)} must be fitted to labels. Run it in a study.")
@@ -87,8 +104,14 @@ def choose(
     return Choice(reported, tuple(entries.values()), place, context, fingerprint)
 
 
+def _name_of(function: Callable[..., Any], taken: Sequence[object]) -> str:
+    stem = getattr(function, "__name__", type(function).__name__).strip("<>")
+    names = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
+    return next(name for name in names if name not in taken)
+
+
 def _entry(name: str, has_file: bool) -> DetectorEntry:
-    """Not checked as a study's entry is, since a path on the command line may lead anywhere."""
+    """Make the entry for a name on the command line, whose path may lead outside any study."""
     path, colon, function = name.rpartition(":")
     if name.lower().endswith(_TABLES):
         options: dict[str, JsonValue] = {"path": str(Path(name).absolute())}

@@ -7,9 +7,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from ..errors import InputError
-from .work import Prediction, Result
+from .work import Prediction, Result, Scanned
 
-_TABLE = "amv_scan_1"  # The format's name and version.
+_TABLE = "amv_scan_2"  # The format's name and version.
 
 
 class Journal:
@@ -22,7 +22,9 @@ class Journal:
         found = self._database.execute(f"SELECT result FROM {_TABLE} WHERE key = ?", [key])
         for (text,) in found.fetchall():
             stored = json.loads(text)
-            return Result(**stored | {"rows": list(map(Prediction._make, stored["rows"]))})
+            stored["rows"] = list(map(Prediction._make, stored["rows"]))
+            stored["traces"] = list(map(Scanned._make, stored["traces"]))
+            return Result(**stored)
         return None
 
     def keep(self, results: Iterable[tuple[str, str]]) -> None:

@@ -17,6 +17,7 @@ from ..progress import progress
 from ..views.view import view_of
 from .choice import Choice
 from .journal import Journal, journal_for
+from .scales import off_scale
 from .table import Summary, write_predictions
 from .watching import Watched, still_true
 from .work import Done, Piece, Result, work
@@ -31,14 +32,17 @@ _TASK_BYTES = 1 << 20
 
 
 def scan(
-    paths: Sequence[str],
+    paths: Sequence[str | Path],
     choice: Choice,
     out: Path,
     release: str,
     jobs: int = 0,
     scheduler: str = "",
 ) -> Summary:
+    """Write the table of predictions for all traces under the paths, and say how it went."""
     inputs = _inputs(paths, out)
+    # A function in memory may be one that cannot be sent to another process.
+    jobs = 1 if choice.context.functions else jobs
     client = choice.context.client if choice.asks_a_model else None
     pool = in_threads(client.concurrency) if client else in_processes(jobs or cores())
     with journal_for(out, release) as journal:
@@ -51,12 +55,13 @@ def scan(
             run.summary.traces = sum(1 for _ in done)
         if run.summary.traces:
             write_predictions(out, run.results(), run.summary, costs=bool(client))
+            run.summary.problems += off_scale(choice, run.summary.scales)
         else:
             list(run.results())
     return run.summary
 
 
-def _inputs(paths: Sequence[str], out: Path) -> list[Input]:
+def _inputs(paths: Sequence[str | Path], out: Path) -> list[Input]:
     """With absolute paths, for workers that start in another folder."""
     if out.exists() and not out.is_file():
         raise InputError(f"--out {out}: is not a regular file. Name one, such as predictions.csv.")

@@ -10,9 +10,11 @@ from ..errors import list_briefly
 from ..ingest.reading import Problem
 from ..records import ABSENT, ANY_FAILURE, PRESENT
 from ..tables.write import Cell, Cells, write_row_groups
+from .scales import Scales, widen
 from .work import Prediction, Result
 
 COLUMNS = ("trace_id", "label", "detector", "value", "score", "step", "status", "evidence")
+FURTHER_COLUMNS = ("task", "length", "reason")
 _VALUES: dict[str | None, Cell] = {PRESENT: 1, ABSENT: 0}
 
 
@@ -24,12 +26,13 @@ class Summary:
     reused: int = 0
     outcomes: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     errors: dict[str, str] = field(default_factory=dict)
+    scales: Scales = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
 
 
 def write_predictions(out: Path, results: Iterable[Result], summary: Summary, costs: bool) -> None:
     header = (*COLUMNS, "cost") if costs else COLUMNS
-    write_row_groups(out, header, _traces(results, summary, len(header) - 1))
+    write_row_groups(out, (*header, *FURTHER_COLUMNS), _traces(results, summary, len(header) - 1))
 
 
 def _traces(
@@ -38,18 +41,21 @@ def _traces(
     ids: Counter[str] = Counter()
     for result in results:
         cells = [_cells(row)[:width] for row in result.rows]
-        for place, count in Counter(chain.from_iterable(own for _, own in result.traces)).items():
+        reasons = [row.reason or None for row in result.rows]
+        for place, count in Counter(chain.from_iterable(t.rows for t in result.traces)).items():
             row = result.rows[place]
             if row.label == ANY_FAILURE and row.step is None:
                 summary.outcomes[row.detector][row.value or row.status] += count
         summary.errors = result.errors | summary.errors
-        for first_id, own in result.traces:
+        for name, scores in result.scales.items():
+            widen(summary.scales, name, scores)
+        for first_id, task, length, own in result.traces:
             trace_id = first_id
             while trace_id in ids:
                 ids[first_id] += 1
                 trace_id = f"{first_id}~{ids[first_id]}"
             ids[trace_id] = 1
-            yield trace_id, [cells[place] for place in own]
+            yield trace_id, [(*cells[at], task or None, length, reasons[at]) for at in own]
     if repeated := [trace_id for trace_id, count in ids.items() if count > 1]:
         message = "several files have this id, so later traces end in ~2, ~3 and on."
         summary.problems.append(Problem(list_briefly(repeated, 3), message, "partial"))

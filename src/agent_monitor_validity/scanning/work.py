@@ -6,11 +6,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass, field, replace
 from typing import Any, NamedTuple
 
+from ..detectors.own.answers import Thresholded
 from ..errors import InputError
 from ..ingest.reading import Input, Problem, read_input
-from ..records import Run
+from ..records import ANY_FAILURE, PRESENT, Run, Verdict
 from ..views.view import view_of
 from .choice import Choice
+from .scales import Scales, widen
 from .watching import Sight, Watched
 
 # A whole file that the worker reads, or one trace that was read for it, under its journal key.
@@ -26,6 +28,16 @@ class Prediction(NamedTuple):
     status: str
     evidence: Sequence[int]
     cost: float | None
+    reason: str
+
+
+class Scanned(NamedTuple):
+    """One trace, with the positions of its rows."""
+
+    id: str
+    task: str
+    length: int
+    rows: list[int]
 
 
 @dataclass
@@ -36,8 +48,9 @@ class Result:
     """
 
     rows: list[Prediction] = field(default_factory=list)
-    traces: list[tuple[str, list[int]]] = field(default_factory=list)
+    traces: list[Scanned] = field(default_factory=list)
     errors: dict[str, str] = field(default_factory=dict)
+    scales: Scales = field(default_factory=dict)
     problems: list[tuple[Any, ...]] = field(default_factory=list)
     seen: list[Sight] = field(default_factory=list)
 
@@ -73,9 +86,23 @@ def _judged(choice: Choice, runs: Iterable[Run]) -> Result:
         own = []
         for name, verdicts in panel.verdicts(choice.names, run.id, view, run.recorded).items():
             for v in verdicts:
-                row = (v.label, name, v.value, v.score, v.step, v.status, v.evidence, v.cost)
+                why = v.note or (
+                    _reasons(verdicts) if v.value == PRESENT and _is_overall(v) else ""
+                )
+                row = (v.label, name, v.value, v.score, v.step, v.status, v.evidence, v.cost, why)
                 own.append(places.setdefault(row, len(places)))
                 if v.status == "error":
                     result.errors.setdefault(name, v.note)
-        result.traces.append((run.id, own))
+                elif type(v) is Thresholded and v.score is not None:
+                    widen(result.scales, name, [v.score])
+        result.traces.append(Scanned(run.id, run.provenance.task, run.length, own))
     return replace(result, rows=list(map(Prediction._make, places)))
+
+
+def _is_overall(verdict: Verdict) -> bool:
+    return verdict.label == ANY_FAILURE and verdict.step is None
+
+
+def _reasons(verdicts: Iterable[Verdict]) -> str:
+    """Join the reasons for a detector's alarms, for the row that sums them up."""
+    return "; ".join(f"{v.label}: {v.note}" for v in verdicts if v.note and v.value == PRESENT)

@@ -11,8 +11,12 @@ from ..base import abstain
 _FIELDS = frozenset(Verdict.model_fields)
 
 
+class Thresholded(Verdict):
+    """A verdict whose value the function left to the threshold."""
+
+
 def verdicts_from(answer: Any, threshold: float) -> Iterator[Verdict]:
-    """Raises ValueError for anything else, so that no mistake is read as "absent".
+    """Yield the verdicts in an answer. A mistake raises ValueError, and is never "absent".
 
     >>> [(v.label, v.value) for v in verdicts_from({"tool_misuse": 0.7, "context_loss": None}, 0.5)]
     [('tool_misuse', 'present'), ('context_loss', None)]
@@ -40,7 +44,8 @@ def _from_fields(fields: dict[str, Any], threshold: float) -> Verdict:
     if not fields.keys() & {"value", "score", "status"}:
         raise ValueError('a verdict needs a "value" or a "score"')
     said = _from_value(fields.pop("value", fields.get("score")), threshold)
-    return Verdict.model_validate(vars(said) | fields)
+    is_own_score = fields.get("score", said.score) != said.score
+    return (Verdict if is_own_score else type(said)).model_validate(vars(said) | fields)
 
 
 def _from_value(value: Any, threshold: float) -> Verdict:
@@ -50,7 +55,7 @@ def _from_value(value: Any, threshold: float) -> Verdict:
     if isinstance(value, bool):
         return Verdict(value=presence(value))
     if isinstance(value, Real):
-        return Verdict(value=presence(float(value) >= threshold), score=float(value))
+        return Thresholded(value=presence(float(value) >= threshold), score=float(value))
     if value in (PRESENT, ABSENT):
         return Verdict(value=value)
     if isinstance(value, str):

@@ -9,11 +9,11 @@ from pydantic import PrivateAttr
 from ...records import Verdict
 from ..base import Case, Context, Detector, abstain
 from .answers import verdicts_from
-from .loading import load_function
+from .loading import load_function, require_one_argument
 
 
 class Function(Detector):
-    """`target` names it. A number that it returns is a score, and alarms from `threshold` up."""
+    """Call the function `target`. A number from it is a score, and alarms from `threshold` up."""
 
     target: str
     threshold: float = 0.5
@@ -21,7 +21,11 @@ class Function(Detector):
     _digest: str = PrivateAttr()
 
     def prepare(self, context: Context) -> None:
-        self._function, self._digest = load_function(self.target, context.root, context.texts)
+        if self.target in context.functions:
+            self._function, self._digest = context.functions[self.target], ""
+            require_one_argument(self._function, self.target.partition("#")[0])
+        else:
+            self._function, self._digest = load_function(self.target, context.root, context.texts)
 
     @property
     def digest(self) -> str:

@@ -51,7 +51,7 @@ def load_function(
         raise InputError(
             f'{where}: has no function "{name}". It has {list_briefly(names) or "none"}.'
         )
-    _require_one_argument(function, target)
+    require_one_argument(function, target)
     files = [getattr(m, "__file__", None) for m in (module, inspect.getmodule(function))]
     return function, _digest([Path(f) for f in files if f], folder, {path.resolve(): source})
 
@@ -80,7 +80,7 @@ def _run_file(path: Path, source: bytes) -> ModuleType:
     return module
 
 
-def _require_one_argument(function: Callable[..., Any], target: str) -> None:
+def require_one_argument(function: Callable[..., Any], target: str) -> None:
     try:
         inspect.signature(function).bind(None)
     except TypeError:
