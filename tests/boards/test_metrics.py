@@ -4,14 +4,18 @@ from support.stats import confusion_of, from_counts
 
 from agent_monitor_validity.boards.metrics import METRICS, OF_CELLS
 from agent_monitor_validity.boards.requirements import Requirement
-from agent_monitor_validity.boards.results import Row
+from agent_monitor_validity.boards.results import Calibration, Row
 
 
 @pytest.mark.parametrize("metric", METRICS.values(), ids=METRICS)
 def test_each_has_a_field_and_can_be_required_by_all_its_names(metric):
-    assert (metric.complement_of or metric.name) in Row.model_fields
+    fields = {*Row.model_fields, *Calibration.model_fields, "answered"}
+    assert (metric.complement_of or metric.name) in fields
     for name in (metric.name, *metric.synonyms) if metric.limited_by else ():
-        assert Requirement.parse(f"{name}>=0.5").statistic == metric.name
+        assert (
+            Requirement.parse(f"{name}{'<' if metric.is_error else '>'}=0.5").statistic
+            == metric.name
+        )
 
 
 @pytest.mark.parametrize("name", OF_CELLS)

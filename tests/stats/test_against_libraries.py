@@ -87,7 +87,9 @@ def test_fleiss_cohen_and_multiplicity(rng):
 @given(st.integers(0, 30), st.integers(0, 30))
 def test_a_share_holds_both_of_its_intervals(caught, missed):
     assume(caught + missed)
-    share = METRICS["sensitivity"].on(from_counts(caught, missed, 5, 40, draws=2000))
+    share = METRICS["sensitivity"].on(
+        from_counts(caught, missed, 5, 40, draws=2000, method="padded_bootstrap")
+    )
     found, padded = share.estimate(), share.padded().estimate()
     low, high = proportion.proportion_confint(caught, caught + missed, method="beta")
     assert found.low == pytest.approx(min(low, padded.low), abs=0.01)

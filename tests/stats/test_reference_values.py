@@ -66,7 +66,7 @@ def pooled_alpha(labels):
 
 
 def kappa_interval(**counts):
-    estimate = from_counts(**counts, draws=10_000).kappa().estimate()
+    estimate = from_counts(**counts, draws=10_000, method="padded_bootstrap").kappa().estimate()
     return [estimate.low, estimate.high]
 
 

@@ -13,7 +13,7 @@ def alpha_of(ratings, level="nominal", bootstrap=None):
     return Alpha(bootstrap, np.nonzero(rated)[1], ratings[rated], level)
 
 
-def confusion_of(truth, alarm, weights=None, tasks=None, draws=200):
+def confusion_of(truth, alarm, weights=None, tasks=None, draws=200, method="guarded_bootstrap"):
     n = len(truth)
     design = Design(
         np.ones(n) if weights is None else weights,
@@ -21,7 +21,7 @@ def confusion_of(truth, alarm, weights=None, tasks=None, draws=200):
         np.zeros(n),
     )
     flags = (np.array(values, dtype=bool) for values in (truth, alarm))
-    return Confusion(Bootstrap(design, draws), *flags, np.ones(n, dtype=bool))
+    return Confusion(Bootstrap(design, draws, 0, method), *flags, np.ones(n, dtype=bool))
 
 
 def from_counts(tp, fn, fp, tn, **options):

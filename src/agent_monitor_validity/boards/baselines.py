@@ -73,7 +73,7 @@ class Baselines:
     def _out_of_fold(self, name: str, question: Question, model: Model) -> Answers:
         support = np.zeros((len(question.truth), len(question.categories)))
         alarm = np.full(len(support), NO_ANSWER)
-        for train, held_out in splits(self._folds(question), question.inside):
+        for train, held_out in splits(self.folds(question), question.inside):
             prior = self._support(question, train) / self._weights[train].sum()
             fitted = model(train, held_out) if np.count_nonzero(prior) > 1 else prior[None]
             support[held_out] = fitted.round(6)
@@ -128,7 +128,7 @@ class Baselines:
 
         return model
 
-    def _folds(self, question: Question) -> Ints:
+    def folds(self, question: Question) -> Ints:
         if question.label not in self._folds_of:
             balance = self._sources * (len(question.categories) + 1) + question.truth
             self._folds_of[question.label] = task_folds(self._units["task"], balance)

@@ -80,6 +80,8 @@ class BoardData:
     stamps: tuple[str, ...] = ()
     unions: tuple[str, ...] = ()
     repeats: Mapping[str, str] = field(default_factory=dict)
+    # The false-alarm rates at which scores' recall is given.
+    rates: tuple[float, ...] = (0.01, 0.05)
 
     def only(self, chosen: "pd.Series[bool]") -> "BoardData":
         """The chosen traces, with no row that is about another trace or label."""

@@ -10,20 +10,21 @@ from ..errors import list_briefly
 from ..stats.estimate import Ints
 from .board_data import BoardData
 from .question import Question
+from .results import Row
 
 LEAST_TASKS, MOST_PER_TASK, MOST_WEIGHT_RATIO = 50, 5, 7
 _LEAST_SHARED, _LEAST_UNUSUAL = 30, 8
 _MOST_RATERS, _MOST_BLOCKS = 40, 1000
 
 
-def design_cautions(traces: pd.DataFrame) -> Iterator[str]:
+def design_cautions(traces: pd.DataFrame, is_guarded: bool = True) -> Iterator[str]:
     tasks, weights = traces["task"].nunique(), traces["weight"]
     narrow = "so intervals may be too narrow"
     if tasks < LEAST_TASKS:
         yield f"only {tasks} task{'s' * (tasks != 1)} (under {LEAST_TASKS}), {narrow}"
     if (per_task := len(weights) / tasks) > MOST_PER_TASK:
         yield f"{per_task:.1f} traces per task (over {MOST_PER_TASK}), {narrow}"
-    if (spread := weights.max() / weights.min()) > MOST_WEIGHT_RATIO:
+    if not is_guarded and (spread := weights.max() / weights.min()) > MOST_WEIGHT_RATIO:
         yield f"weights differ {spread:.1f}-fold (over {MOST_WEIGHT_RATIO}), {narrow}"
 
 
@@ -38,6 +39,18 @@ def reference_cautions(questions: list[Question]) -> Iterator[str]:
         yield (
             f"raters tied on {ties:,} labels that nobody adjudicated; a fixed coin toss picked "
             "one side, since dropping them would inflate every score"
+        )
+
+
+def score_cautions(rows: list[Row]) -> Iterator[str]:
+    if reversed_ := [
+        f"{row.detector} on {row.label}"
+        for row in rows
+        if row.curve and row.auc and row.auc.high is not None and row.auc.high < 0.5
+    ]:
+        yield (
+            f"the scores of {list_briefly(reversed_, 4)} look reversed, since failures score lower "
+            "than sound traces. A higher score must mean failure"
         )
 
 

@@ -8,18 +8,25 @@ import numpy as np
 
 from ..stats.multiplicity import benjamini_hochberg, holm, rounded_p
 from .detector_score import DetectorScore
+from .panels import BEST_SINGLE
 from .results import Contrast, Shortcut
 
 LEVEL = 0.05
 
 
 def contrasts(board: str, detector_scores: Sequence[DetectorScore], metric: str) -> list[Contrast]:
-    """Two Holm families for a label: detectors against baselines, and against each other."""
+    """Compare detectors with baselines and with each other, and combinations with the best one.
+
+    Each of those is a Holm family.
+    """
     detectors, baselines = _sides(detector_scores)
     if metric == "kappa":
         # Every constant has a kappa of 0, so one of them stands for all.
         baselines = [scored for scored in baselines if scored.name != "never"]
     families = [list(product(detectors, baselines)), list(combinations(detectors, 2))]
+    combined = {each.name: each for each in detector_scores if each.answers.role == "combination"}
+    if best := combined.pop(BEST_SINGLE, None):
+        families.append([(each, best) for each in combined.values()])
     return [each for pairs in families for each in _family(board, pairs, metric)]
 
 
@@ -50,7 +57,7 @@ def _family(
 def shortcut_audit(
     board: str, detector_scores: Sequence[DetectorScore], metric: str, group: str | None = None
 ) -> list[Shortcut]:
-    """A board is evidence only when its best detector is clear of its best shortcut."""
+    """Set the best detector beside the best baseline, which it must clear to show anything."""
     scores = {scored: scored.value(metric) for scored in detector_scores}
     sides = [[e for e in side if np.isfinite(scores[e])] for side in _sides(detector_scores)]
     if not all(sides) or len(np.unique(detector_scores[0].truths)) < 2:
@@ -82,4 +89,4 @@ def _sides(
     detector_scores: Sequence[DetectorScore],
 ) -> tuple[list[DetectorScore], list[DetectorScore]]:
     detectors = [scored for scored in detector_scores if scored.answers.role == "detector"]
-    return detectors, [scored for scored in detector_scores if scored not in detectors]
+    return detectors, [scored for scored in detector_scores if scored.answers.role == "baseline"]

@@ -1,11 +1,11 @@
-"""One detector on one label. Building it asks for totals; reading it resamples them all at once."""
+"""Score one detector on one label."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from ..stats.binary import TP, Confusion, contrast, kappa
+from ..stats.binary import TP, Confusion, contrast
 from ..stats.bootstrap import Bootstrap, Padded
 from ..stats.categories import CategoryConfusion
 from ..stats.estimate import Estimate, Flags, Ints, bounded, point, ratio
@@ -15,13 +15,18 @@ from .baselines import CONSTANTS
 from .metrics import METRICS, OF_CELLS
 from .question import NO_ANSWER, Answers, Question
 from .results import Alternative, Counts, NonAnswers, Row
+from .score_summary import ScoreSummary
 
 _BRIEF = ("kappa", "raw_agreement", "sensitivity", "specificity")
 _MOST_RECALLS = 20
 
 
 class DetectorScore:
-    """A non-answer counts as no alarm, or as a wrong category. `slices` split its answer rate."""
+    """Ask for a detector's totals when built, and resample them all at once when read.
+
+    A non-answer counts as no alarm, or as a wrong category. `slices` split its answer rate, and
+    without them the row is brief.
+    """
 
     def __init__(
         self,
@@ -31,6 +36,7 @@ class DetectorScore:
         inside: Flags,
         slices: Mapping[str, Flags] | None = None,
         metric: str = "kappa",
+        rates: Sequence[float] = (),
     ) -> None:
         self.question, self.answers, self.name = question, answers, answers.name
         self._bootstrap, self._inside, self._brief = bootstrap, inside, slices is None
@@ -47,6 +53,15 @@ class DetectorScore:
         ):
             scores = 1.0 * (answers.codes == 1) if answers.scores is None else answers.scores
             self._auc = Auc(bootstrap, question.truth == 1, scores, inside)
+        self.scores = None
+        if (
+            self._auc
+            and answers.scores is not None
+            and answers.role == "detector"
+            and not self._brief
+        ):
+            self.scores = ScoreSummary(bootstrap, question.truth == 1, answers, inside, rates)
+        self._right = None
         if metric == "raw_agreement":
             codes = np.maximum(answers.codes, 0) if question.binary else answers.codes
             self._right = Mean(bootstrap, 1.0 * (codes == question.truth), inside)
@@ -67,6 +82,21 @@ class DetectorScore:
             return bounded(chance, chance, chance)
         return self.statistic(name).estimate()
 
+    def for_bars(self, metric: str, at_worst: bool = True) -> "DetectorScore":
+        """Return this score with `metric` asked for. `at_worst` makes every non-answer wrong."""
+        answers = self.answers
+        if at_worst and answers.statuses:
+            answers = answers.at_worst(self.question.truth, len(self.question.categories))
+        elif metric != "raw_agreement":
+            return self
+        return DetectorScore(self._bootstrap, self.question, answers, self._inside, {}, metric, ())
+
+    def answered(self, chosen: Flags | None = None) -> Share:
+        """Return the share of the units, or of the `chosen` ones, that got an answer."""
+        inside = self._inside if chosen is None else self._inside & chosen
+        silent = np.where(inside, self.answers.codes == NO_ANSWER, -1)
+        return Share(self._bootstrap.cell_totals(silent, 2), [0], [1], "there are no such traces")
+
     @property
     def truths(self) -> Ints:
         return self.question.truth[self._inside]
@@ -78,12 +108,12 @@ class DetectorScore:
     def lead_over(self, other: "DetectorScore", metric: str) -> Padded:
         if metric == "auc" and self._auc and other._auc:
             return AucContrast(self._auc, other._auc).padded()
-        if metric == "raw_agreement":
+        if metric == "raw_agreement" and self._right and other._right:
             return MeanContrast(self._right, other._right).padded()
         if metric == "kappa" and other._constant:
             return self.cells.kappa()
         if isinstance(self.cells, Confusion) and isinstance(other.cells, Confusion):
-            return contrast(self.cells, other.cells, METRICS[metric].formula or kappa)
+            return contrast(self.cells, other.cells, METRICS[metric].of_cells, metric)
         assert isinstance(self.cells, CategoryConfusion) and isinstance(
             other.cells, CategoryConfusion
         )
@@ -100,6 +130,8 @@ class DetectorScore:
             )
             if answers.costs is not None:
                 spent = (answers.costs * self._bootstrap.design.weights)[self._inside].sum()
+                per_trace = ratio(spent, cells.cell_totals.totals.point.sum())
+                parts["cost_per_trace"] = point(per_trace, "").estimate
                 per_catch = ratio(spent, cells.cell_totals.totals.point[TP])
                 parts["cost_per_catch"] = point(
                     per_catch,
@@ -111,6 +143,8 @@ class DetectorScore:
             place = self.question.categories.index
             values = self.question.summary.values
             parts["recall"] = {value: cells.recall(place(value)).estimate() for value in values}
+        if self.scores:
+            parts |= self.scores.row_fields()
         if not self._brief and isinstance(cells, Confusion) and answers.role == "detector":
             parts["kappa_percentile"] = cells.percentile_kappa()
         return Row(
@@ -122,6 +156,8 @@ class DetectorScore:
             n=cells.cell_totals.domain.n,
             auc=self.estimate("auc") if self._auc else None,
             answers=answers.says,
+            chosen_threshold=answers.chosen_threshold,
+            rule=answers.rule,
             non_answers=self._non_answers() if self._alternatives else None,
             **parts,
         )
@@ -137,18 +173,16 @@ class DetectorScore:
     def _ask_about_non_answers(self, slices: Mapping[str, Flags]) -> None:
         codes, truth, inside = self.answers.codes, self.question.truth, self._inside
         answered = codes != NO_ANSWER
-        wrong = 1 - truth if self.question.binary else (truth + 1) % len(self.question.categories)
+        worst = self.answers.at_worst(truth, len(self.question.categories))
         self._alternatives = {
             "answered_only": self._cells(codes, inside & answered),
             "best_case": self._cells(np.where(answered, codes, truth), inside),
-            "worst_case": self._cells(np.where(answered, codes, wrong), inside),
+            "worst_case": self._cells(worst.codes, inside),
         }
         values = list(self.question.summary.values)[:_MOST_RECALLS]
         by_value = {f"reference {v}": truth == self.question.categories.index(v) for v in values}
-        self._answered = {
-            name: self._bootstrap.cell_totals(np.where(inside & chosen, ~answered, -1), 2)
-            for name, chosen in {"all": inside, **by_value, **slices}.items()
-        }
+        chosen = {"all": inside, **by_value, **slices}
+        self._answered = {name: self.answered(units) for name, units in chosen.items()}
 
     def _non_answers(self) -> NonAnswers:
         names = ("kappa", "sensitivity", "specificity")[: 3 if self.question.binary else 1]
@@ -159,8 +193,5 @@ class DetectorScore:
             )
             for case, cells in self._alternatives.items()
         }
-        rates = {
-            name: Share(cell_totals, [0], [1], "there are no such traces").estimate()
-            for name, cell_totals in self._answered.items()
-        }
+        rates = {name: share.estimate() for name, share in self._answered.items()}
         return NonAnswers(by_status=self.answers.statuses, answer_rate=rates, **alternatives)

@@ -8,7 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from ..stats.binary import FN, FP, NO_UNITS, ONE_CLASS, TN, TP, Confusion, Formula, kappa
+from ..stats.binary import (
+    FN,
+    FP,
+    NO_POSITIVES,
+    NO_UNITS,
+    ONE_CLASS,
+    TN,
+    TP,
+    Confusion,
+    Formula,
+    kappa,
+)
 from ..stats.bootstrap import Padded
 from ..stats.categories import CategoryConfusion
 from ..stats.estimate import Estimate, complement, ratio
@@ -46,6 +57,8 @@ class Metric:
     # A share of errors, which is one less the share that this names.
     complement_of: str = ""
     is_percent: bool = False
+    # Whether less is better.
+    is_error: bool = False
     synonyms: tuple[str, ...] = ()
     # What more labels must bring to narrow its interval. Without this it cannot be required.
     limited_by: str = ""
@@ -73,8 +86,15 @@ class Metric:
             return float(self.formula(*cells.cell_totals.totals.point))
         return self.on(cells).value
 
+    def of_cells(self, *cells: Any) -> Any:
+        if self.formula:
+            return self.formula(*cells)
+        assert self.share
+        hits, misses = (sum(cells[cell] for cell in side) for side in self.share)
+        return ratio(hits, hits + misses)
+
     def read(self, row: Row) -> Estimate | None:
-        found: Estimate | None = getattr(row, self.complement_of or self.name)
+        found: Estimate | None = getattr(row, self.complement_of or self.name, None)
         return complement(found) if self.complement_of else found
 
 
@@ -102,7 +122,7 @@ _ENTRIES = (
     ),
     Metric(
         "sensitivity",
-        "the reference has no positives",
+        NO_POSITIVES,
         share=([TP], [FN]),
         is_percent=True,
         synonyms=("recall",),
@@ -171,6 +191,10 @@ _ENTRIES = (
     ),
     Metric("ac1", formula=ac1, page_details="AC1"),
     Metric("auc", limited_by="positives", word="AUC", page_details="AUC", in_latex=True),
+    Metric("average_precision", limited_by="positives", word="average precision"),
+    Metric("brier", limited_by="traces", word="Brier score", is_error=True),
+    Metric("ece", limited_by="traces", word="calibration error", is_error=True),
+    Metric("answered", is_percent=True, limited_by="traces", word="answered"),
     Metric("top_3", is_percent=True, terminal="top 3"),
     Metric("mrr", terminal="MRR"),
 )

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from ..records import ABSENT, PRESENT
 from ..stats.estimate import Flags, Floats, Ints
 from .board_data import BoardData
 from .reference import reference
-from .results import LabelSummary, Role
+from .results import LabelSummary, Role, Rule
 
 BINARY = (ABSENT, PRESENT)
 NO_ANSWER = -1
@@ -34,6 +34,19 @@ class Answers:
     ranks: Ints | None = None
     says: str | None = None
     costs: Floats | None = None
+    # It gave scores alone, so `codes` are to come from a threshold that is fitted out of fold.
+    lacks_threshold: bool = False
+    chosen_threshold: float | None = None
+    rule: Rule | None = None
+
+    def at_worst(self, truth: Ints, categories: int) -> "Answers":
+        """Return these answers with every non-answer made wrong."""
+        silent = self.codes == NO_ANSWER
+        scores = self.scores
+        if scores is not None:
+            scores = np.where(silent & (truth == 0), np.inf, scores)
+        codes = np.where(silent, (truth + 1) % categories, self.codes)
+        return replace(self, codes=codes, scores=scores, statuses={})
 
 
 @dataclass(frozen=True)
@@ -42,6 +55,7 @@ class Question:
     categories: tuple[str, ...]
     truth: Ints
     single_rated: Flags
+    tied: Flags
     detectors: list[Answers]
     reruns: list[Answers]
     summary: LabelSummary
@@ -111,6 +125,8 @@ def _question(data: BoardData, label: str, truths: Columns, said: Columns) -> Qu
 
     truth, single_rated = np.full(n, -1), np.zeros(n, dtype=bool)
     truth[units], single_rated[units] = coded(truths["value"]), truths["formed_by"] == "single"
+    tied = np.zeros(n, dtype=bool)
+    tied[units] = truths["formed_by"] == "tie"
     rows_of = _split(said | {"code": coded(said["value"])}, "author")
     detectors = [
         _answers(
@@ -132,7 +148,7 @@ def _question(data: BoardData, label: str, truths: Columns, said: Columns) -> Qu
         values=_tallied(truths["value"]),
         reference_formed_by=_tallied(truths["formed_by"]),
     )
-    return Question(label, categories, truth, single_rated, detectors, reruns, summary)
+    return Question(label, categories, truth, single_rated, tied, detectors, reruns, summary)
 
 
 def _answers(
@@ -141,6 +157,9 @@ def _answers(
     units, answered = rows["unit"], rows["code"] != NO_ANSWER
     codes = np.full(len(truth), NO_ANSWER)
     codes[units] = rows["code"]
+    if lacks_threshold := not answered.any() and (rows["status"] == "answered").any():
+        answered = rows["status"] == "answered"
+        codes[units[answered]] = 0
     scorer = truth[units] >= 0
     statuses = _tallied(rows["status"][scorer & ~answered])
     if missing := int((truth >= 0).sum() - scorer.sum()):
@@ -160,7 +179,9 @@ def _answers(
                 ranks[unit] = listed.index(categories[truth[unit]]) + 1
     if "cost" in rows and not np.isnan(rows["cost"]).all():
         costs = np.bincount(units, rows["cost"], len(truth)).astype(float)
-    return Answers(name, role, codes, statuses, scores, ranks, costs=costs)
+    return Answers(
+        name, role, codes, statuses, scores, ranks, costs=costs, lacks_threshold=lacks_threshold
+    )
 
 
 def _tallied(values: NDArray[Any]) -> dict[str, int]:

@@ -1,6 +1,7 @@
 """Agreement among raters before adjudication, and the ceiling that it sets for detectors."""
 
 from collections.abc import Iterator
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -16,9 +17,10 @@ from ..stats.ranking import Mean
 from .board_data import BoardData, design_of
 from .cautions import design_cautions
 from .question import BINARY, Question, as_binary
-from .results import Agreement, CeilingRow
+from .results import Agreement, CeilingRow, RaterPair
 
 MOST_CATEGORIES = 300
+_MOST_PAIRED_RATERS = 20
 
 
 class Reliability:
@@ -35,7 +37,7 @@ class Reliability:
         rows = rows.assign(unit=units).sort_values(["unit", "author"])
         core = data.units.iloc[self._units]
         self._traces, design = core.drop_duplicates("trace_id"), design_of(core, "core_weight")
-        self._bootstrap = Bootstrap(design, intervals.draws, intervals.seed)
+        self._bootstrap = Bootstrap(design, intervals.draws, intervals.seed, intervals.method)
         self._ratings = {str(label): rated for label, rated in rows.groupby("label")}
         self._alphas = {
             label: Alpha(self._bootstrap, rated["unit"].to_numpy(), self._numbers(rated), level)
@@ -47,7 +49,8 @@ class Reliability:
 
     def cautions(self) -> Iterator[str]:
         if self._alphas:
-            yield from design_cautions(self._traces.assign(weight=self._traces["core_weight"]))
+            traces = self._traces.assign(weight=self._traces["core_weight"])
+            yield from design_cautions(traces, self._bootstrap.is_guarded)
 
     def pooled_alpha(self) -> Estimate:
         """A union of other labels is left out, since it repeats them."""
@@ -97,6 +100,30 @@ class Reliability:
             "fleiss_kappa": point(agreement.fleiss_kappa(counts, weights), NO_VARIATION),
             "ac1": point(agreement.gwet_ac1(counts, weights), NO_VARIATION),
         }
+
+    def pairs(self) -> Iterator[RaterPair]:
+        """Yield each two raters' agreement on each label, unless the raters are a crowd."""
+        for label, rated in self._ratings.items():
+            raters, names = pd.factorize(rated["author"], sort=True)
+            scale, codes = np.unique(self._numbers(rated), return_inverse=True)
+            if len(names) > _MOST_PAIRED_RATERS or len(scale) > MOST_CATEGORIES:
+                continue
+            given = np.full((len(names), len(self._units)), -1)
+            given[raters, rated["unit"].to_numpy()] = codes
+            for a, b in combinations(range(len(names)), 2):
+                if (both := (given[a] >= 0) & (given[b] >= 0)).any():
+                    table = np.zeros((len(scale), len(scale)))
+                    weights = self._bootstrap.design.weights[both]
+                    np.add.at(table, (given[a, both], given[b, both]), weights)
+                    kappa = agreement.cohen_kappa(table, self._level != "nominal")
+                    yield RaterPair(
+                        board=self._board.name,
+                        label=label,
+                        raters=(names[a], names[b]),
+                        n=int(both.sum()),
+                        kappa=point(kappa, NO_VARIATION),
+                        raw_agreement=point(table.trace() / table.sum(), NO_PAIRS),
+                    )
 
     def ceilings(self, questions: list[Question]) -> Iterator[CeilingRow]:
         asked = [

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_serializer
 
 from ..stats.estimate import Estimate
 
-Role = Literal["detector", "baseline"]
+Role = Literal["detector", "baseline", "combination"]
 
 
 class ResultPart(BaseModel):
@@ -40,6 +40,53 @@ class NonAnswers(ResultPart):
     worst_case: Alternative
 
 
+class OperatingPoint(ResultPart):
+    """The best recall within a false-alarm rate. `threshold` is None if that recall is 0."""
+
+    false_alarms: float
+    threshold: float | None
+    recall: Estimate
+
+    @model_serializer
+    def _with_every_key(self) -> dict[str, Any]:
+        return dict(self)
+
+
+class CurvePoints(ResultPart):
+    """The ROC and precision-recall curves, at some thresholds from the highest down."""
+
+    thresholds: list[float]
+    false_alarms: list[float]
+    recall: list[float]
+    precision: list[float]
+
+
+class CalibrationBin(ResultPart):
+    n: int
+    mean_score: float
+    failure_rate: float
+
+
+class Calibration(ResultPart):
+    """`confidence_ece` bins by the confidence in the answer given, and not by the score."""
+
+    brier: Estimate
+    ece: Estimate
+    confidence_ece: Estimate
+    bins: list[CalibrationBin]
+
+
+class Rule(ResultPart):
+    """Alarm when the weights of the members that alarm reach `least`. They are asked in order.
+
+    `thresholds` has those of the members that give only a score.
+    """
+
+    weights: dict[str, float]
+    least: float
+    thresholds: dict[str, float] = {}
+
+
 class Row(ResultPart):
     """One detector on one label. What does not apply to the kind of label is left out."""
 
@@ -61,16 +108,26 @@ class Row(ResultPart):
     mcc: Estimate | None = None
     ac1: Estimate | None = None
     auc: Estimate | None = None
+    average_precision: Estimate | None = None
+    operating_points: list[OperatingPoint] | None = None
+    calibration: Calibration | None = None
+    curve: CurvePoints | None = None
     top_3: Estimate | None = None
     mrr: Estimate | None = None
     recall: dict[str, Estimate] | None = None
     answers: str | None = None
     non_answers: NonAnswers | None = None
     kappa_percentile: Estimate | None = None
+    base_rate: float | None = None
     ppv_at_base_rate: Estimate | None = None
     deployment_prevalence: Estimate | None = None
     cost_per_catch: Estimate | None = None
+    cost_per_trace: float | None = None
+    chosen_threshold: float | None = None
+    rule: Rule | None = None
     wrong: dict[str, list[str]] | None = None
+    versus: str | None = None
+    changes: dict[str, list[str]] | None = None
 
 
 class Contrast(ResultPart):
@@ -115,6 +172,25 @@ class Agreement(ResultPart):
     marked: int | None = None
 
 
+class RaterPair(ResultPart):
+    board: str
+    label: str
+    raters: tuple[str, str]
+    n: int
+    kappa: Estimate
+    raw_agreement: Estimate
+
+
+class SharedMisses(ResultPart):
+    """The share of failures that all these detectors miss, and what independence would give."""
+
+    board: str
+    label: str
+    detectors: list[str]
+    all_miss: Estimate
+    if_independent: Estimate
+
+
 class CeilingRow(ResultPart):
     board: str
     label: str
@@ -148,6 +224,11 @@ class RequirementResult(ResultPart):
     more_needed: int | None = None
     more_of: str | None = None
     assuming: str | None = None
+    versus: str | None = None
+    # How many non-answers `value` counts against the detector.
+    non_answers: int | None = None
+    # Why the verdict is not the one that `value` alone would give.
+    because: str | None = None
 
 
 class Test(ResultPart):
@@ -173,6 +254,7 @@ class LabelSummary(ResultPart):
     unlabelled: int
     values: dict[str, int]
     reference_formed_by: dict[str, int]
+    tied: list[str] | None = None
 
 
 class BoardSummary(ResultPart):
@@ -210,6 +292,8 @@ class Results(ResultPart):
     contrasts: list[Contrast] = []
     shortcuts: list[Shortcut] = []
     agreement: list[Agreement] = []
+    pairs: list[RaterPair] = []
+    shared_misses: list[SharedMisses] = []
     ceiling: list[CeilingRow] = []
     consistency: list[Consistency] = []
     hypotheses: list[Test] = []

@@ -1,6 +1,7 @@
-"""The scorer: a sheet in, results out. Studies and `amv audit` both come through here."""
+"""Score a board. Studies and `amv audit` both come through here."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -15,15 +16,17 @@ from .board_data import BoardData
 from .consistency import consistency
 from .contrasts import contrasts, shortcut_audit
 from .detector_score import DetectorScore
-from .question import Question, questions
+from .panels import combinations, shared_misses
+from .question import Answers, Question, questions
 from .reliability import Reliability
-from .results import BoardSummary, Results, merged
+from .results import BoardSummary, Results, SharedMisses, merged
+from .thresholds import with_threshold
 
 MOST_GROUPS = 60
 
 
 class BoardScorer:
-    """A sheet with its entrants for each label. With a `group` name, rows are brief."""
+    """Score each detector and baseline on each label. With a `group` name, rows are brief."""
 
     def __init__(self, data: BoardData, intervals: Intervals, group: str | None = None) -> None:
         if data.units.empty:
@@ -33,17 +36,19 @@ class BoardScorer:
             )
         self.data, self._intervals, self._group = data, intervals, group
         self._name = data.board.name
-        self._bootstrap = Bootstrap(data.design, intervals.draws, intervals.seed)
-        self.questions = list(questions(data))
+        self._bootstrap = Bootstrap(data.design, intervals.draws, intervals.seed, intervals.method)
+        self._baselines = Baselines(data)
+        self.questions = [self._with_thresholds(question) for question in questions(data)]
 
     @cached_property
     def detector_scores(self) -> dict[str, list[DetectorScore]]:
-        baselines = Baselines(self.data)
         slices = None if self._group is not None else self._length_slices()
         return {
             q.label: [
-                DetectorScore(self._bootstrap, q, answers, q.inside, slices, self._metric(q))
-                for answers in (*q.detectors, *baselines.answers(q))
+                DetectorScore(
+                    self._bootstrap, q, answers, q.inside, slices, self._metric(q), self.data.rates
+                )
+                for answers in (*q.detectors, *self._combinations(q), *self._baselines.answers(q))
             ]
             if q.detectors or (self._group is None and self.data.board.detectors)
             else []
@@ -59,13 +64,14 @@ class BoardScorer:
         return self.reliability.pooled_alpha() if self.reliability else None
 
     def results(self) -> Results:
-        """Validity, contrasts, shortcuts, reliability and the human ceiling."""
+        """Return validity, contrasts, shortcuts, reliability and the human ceiling."""
         results = Results(boards=[self.summary()])
         for question in self.questions:
             detector_scores, metric = self.detector_scores[question.label], self._metric(question)
             results.results += [scored.row(self._name) for scored in detector_scores]
             results.contrasts += contrasts(self._name, detector_scores, metric)
             results.shortcuts += shortcut_audit(self._name, detector_scores, metric)
+            results.shared_misses += self._shared_misses(question)
         repeats = self.data.repeats
         results.consistency = list(
             consistency(self._name, self._bootstrap, self.questions, repeats)
@@ -74,9 +80,10 @@ class BoardScorer:
             results.ceiling = list(reliability.ceilings(self.questions))
             results.agreement = [reliability.agreement(label) for label in self.data.board.labels]
         warnings = (
-            *cautions.design_cautions(self.data.traces),
+            *cautions.design_cautions(self.data.traces, self._bootstrap.is_guarded),
             *cautions.reference_cautions([q for q in self.questions if q.detectors]),
             *cautions.prediction_cautions(self.questions),
+            *cautions.score_cautions(results.results),
             *cautions.rater_cautions(self.data),
         )
         results.warnings = [f"{self._name}: {warning}." for warning in warnings]
@@ -132,6 +139,36 @@ class BoardScorer:
         return Results(
             by_group=[scored.row(self._name, group) for group, scored in detector_scores]
         )
+
+    def _with_thresholds(self, question: Question) -> Question:
+        truth, weights = question.truth, self.data.design.weights
+        detectors = [
+            with_threshold(answers, truth, weights, self._baselines.folds(question))
+            if answers.lacks_threshold
+            else answers
+            for answers in question.detectors
+        ]
+        return replace(question, detectors=detectors)
+
+    def _panel(self, question: Question) -> list[Answers]:
+        """Return the detectors to combine, if that is asked for and there are several."""
+        members = [answers for answers in question.detectors if answers.role == "detector"]
+        is_asked = self.data.board.combine and question.binary and self._group is None
+        has_tasks = self._bootstrap.domain(question.inside).tasks > 1
+        return members if is_asked and has_tasks and len(members) > 1 else []
+
+    def _combinations(self, question: Question) -> Iterator[Answers]:
+        if members := self._panel(question):
+            panel, folds = replace(question, detectors=members), self._baselines.folds(question)
+            yield from combinations(panel, self.data.design.weights, folds)
+
+    def _shared_misses(self, question: Question) -> Iterator[SharedMisses]:
+        if members := self._panel(question):
+            kappas = {
+                each.name: each.value("kappa") for each in self.detector_scores[question.label]
+            }
+            members.sort(key=lambda answers: -round(np.nan_to_num(kappas[answers.name]), 9))
+            yield from shared_misses(self._name, self._bootstrap, question, members)
 
     def _metric(self, question: Question) -> str:
         metric = self.data.board.metric

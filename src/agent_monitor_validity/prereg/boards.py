@@ -44,6 +44,7 @@ class Board(Record):
     locates: tuple[LabelId, ...] = ()
     group_by: LabelId | None = None
     breakdown: bool = True
+    combine: bool = False
     confirmatory: Confirmatory | None = None
     note: str = ""
 
@@ -74,10 +75,10 @@ class Hypothesis(Record):
 
 
 class Intervals(Record):
-    method: Literal["padded_bootstrap"]
+    method: Literal["padded_bootstrap", "guarded_bootstrap"]
     draws: int = Field(default=10_000, ge=200, le=1_000_000)
     seed: NonNegativeInt = 0
 
     def describe(self, cluster: str = "task") -> str:
         """Return the method as reports state it. `cluster` names what is resampled together."""
-        return f"95%, padded bootstrap by {cluster}, {self.draws:,} draws"
+        return f"95%, {self.method.replace('_', ' ')} by {cluster}, {self.draws:,} draws"

@@ -1,6 +1,7 @@
 """A detector's alarms against a binary reference."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from .proportions import Share
 
 TP, FN, FP, TN = range(4)
 ONE_CLASS = "the reference and the detector give one and the same answer throughout"
+NO_POSITIVES = "the reference has no positives"
 NO_UNITS = "nothing has a reference label"
 
 # A statistic of the four cells, for numbers or arrays.
@@ -38,6 +40,8 @@ class Confusion:
         self.cell_totals = bootstrap.cell_totals(
             np.where(inside, cell_codes(truth, alarm), -1), 4, paired=True
         )
+        if bootstrap.is_guarded and bootstrap.design.follows(alarm, inside):
+            self.cell_totals = replace(self.cell_totals, drawn_apart=(TP, FP))
 
     def share(self, hits: Sequence[int], misses: Sequence[int], if_undefined: str) -> Share:
         reason = if_undefined if self.cell_totals.domain.n else NO_UNITS
@@ -62,21 +66,27 @@ class Confusion:
 
     def padded(self, formula: Formula, if_undefined: str) -> Padded:
         """Any statistic of the cells that errors lower and right answers raise."""
-        domain = self.cell_totals.domain
+        domain, padding = self.cell_totals.domain, self.cell_totals.padding
         tp, fn, fp, tn = self.cell_totals.totals.draws
         return Padded(
             float(formula(*self.cell_totals.totals.point)),
-            formula(tp, fn + domain.padding(FN), fp + domain.padding(FP), tn),
-            formula(tp + domain.padding(TP), fn, fp, tn + domain.padding(TN)),
+            formula(tp, fn + padding(FN), fp + padding(FP), tn),
+            formula(tp + padding(TP), fn, fp, tn + padding(TN)),
             domain,
             if_undefined if domain.n else NO_UNITS,
         )
 
 
-def contrast(a: Confusion, b: Confusion, formula: Formula = kappa) -> Padded:
+def contrast(a: Confusion, b: Confusion, formula: Formula = kappa, name: str = "kappa") -> Padded:
     """A coefficient of detector A less that of detector B, on identical units."""
     domain = a.cell_totals.domain
     first, second = a.cell_totals.totals, b.cell_totals.totals
+
+    def padding(cell: int) -> Any:
+        """The sample may have been drawn by either detector's alarms, so take the heavier."""
+        heavier = max(a.cell_totals, b.cell_totals, key=lambda cells: cells.unseen_weight(cell))
+        is_apart = a.cell_totals.drawn_apart or b.cell_totals.drawn_apart
+        return heavier.padding(cell, 1 if is_apart else 0.5)
 
     def lead(ahead: list[Any], behind: list[Any], positive: Any, negative: Any) -> Any:
         """With added units of each class that only `ahead` gets right."""
@@ -86,8 +96,8 @@ def contrast(a: Confusion, b: Confusion, formula: Formula = kappa) -> Padded:
 
     return Padded(
         float(formula(*first.point) - formula(*second.point)),
-        -lead(second.draws, first.draws, domain.padding(FN), domain.padding(FP)),
-        lead(first.draws, second.draws, domain.padding(TP), domain.padding(TN)),
+        -lead(second.draws, first.draws, padding(FN), padding(FP)),
+        lead(first.draws, second.draws, padding(TP), padding(TN)),
         domain,
-        f"one of the two values of {formula.__name__} is undefined",
+        f"one of the two values of {name} is undefined",
     )

@@ -1,67 +1,41 @@
-"""The padded bootstrap's engine: weighted cell totals under task-level multipliers."""
+"""Resample weighted totals by task, and turn a statistic's padded draws into an interval."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property, reduce
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
+from . import resampling
+from .design import Design as Design
 from .estimate import Estimate, Flags, Floats, Ints, bounded, point
 
 TAIL = 0.025
-LEAST_STRATUM_TASKS = 20
-_BLOCK_VALUES = 4_000_000
-
-
-class Design:
-    """How n units were sampled: the weight, task and stratum of each, sorted by identifier.
-
-    Units of one task and stratum share a multiplier, so they are summed into one of K groups.
-    """
-
-    def __init__(self, weights: ArrayLike, tasks: ArrayLike, strata: ArrayLike) -> None:
-        self.weights: Floats = np.asarray(weights, dtype=float)
-        self.tasks: Ints = np.unique(tasks, return_inverse=True)[1]
-        self.task_count = int(self.tasks.max(initial=0)) + 1
-        self.strata = self._pooled(np.unique(strata, return_inverse=True)[1])
-        keys, self.groups = np.unique(
-            self.strata * self.task_count + self.tasks, return_inverse=True
-        )
-        self.group_strata, self.group_tasks = np.divmod(keys, self.task_count)
-        self.group_weights = np.bincount(self.groups, self.weights)
-        self.stratum_weights = np.bincount(self.strata, self.weights)
-
-    def _pooled(self, strata: Ints) -> Ints:
-        """Thin strata are resampled as one, which errs on the wide side.
-
-        Holding a stratum of m tasks at its total weight keeps only (m-1)/(m+1) of its variance.
-        """
-        sizes = np.bincount(np.unique(strata * self.task_count + self.tasks) // self.task_count)
-        thin = sizes < LEAST_STRATUM_TASKS
-        if thin.any() and len(np.unique(self.tasks[thin[strata]])) < LEAST_STRATUM_TASKS:
-            thin[np.where(thin, self.task_count + 1, sizes).argmin()] = True
-        return np.unique(np.where(thin[strata], -1, strata), return_inverse=True)[1]
-
-    @classmethod
-    def simple(cls, n: int) -> "Design":
-        """Equal weights, one stratum, one unit per task."""
-        return cls(np.ones(n), np.arange(n), np.zeros(n))
+Method = Literal["padded_bootstrap", "guarded_bootstrap"]
 
 
 class Bootstrap:
-    """Seeded draws that all labels and detectors of a design share.
+    """Make the seeded draws that all labels and detectors of a design share.
 
     Totals are resampled in one pass when the first draws are read, so ask for all of them first.
     """
 
-    def __init__(self, design: Design, draws: int = 10_000, seed: int = 0) -> None:
+    def __init__(
+        self,
+        design: Design,
+        draws: int = 10_000,
+        seed: int = 0,
+        method: Method = "guarded_bootstrap",
+    ) -> None:
         self.design, self.draws, self.seed = design, draws, seed
+        self.is_guarded = method == "guarded_bootstrap"
+        self._dtype = resampling.dtype_of(design) if self.is_guarded else np.float64
         self._resampled: dict[bytes, Floats] = {
-            np.zeros_like(design.group_weights).tobytes(): np.zeros(draws)
+            np.zeros_like(design.group_weights).tobytes(): np.zeros(draws, self._dtype)
         }
         self._waiting: dict[bytes, None] = {}
         self._differences: dict[bytes, tuple[bytes, bytes]] = {}
@@ -69,14 +43,14 @@ class Bootstrap:
         self._gammas: dict[tuple[int, float], Floats] = {}
 
     def cell_totals(self, codes: ArrayLike, cells: int, paired: bool = False) -> "CellTotals":
-        """Totals of the cells 0..cells-1, given each unit's cell. -1 leaves a unit out.
+        """Ask for the totals of the cells 0..cells-1, given each unit's cell. -1 leaves a unit out.
 
         `paired` says that other tallies share the sums of cells 0 and 1, 2 and 3, and so on.
         Only one cell of each pair is then resampled, which halves the work.
         """
-        codes = np.asarray(codes, dtype=np.int64)
-        inside = codes >= 0
-        codes, weights = codes[inside], self.design.weights[inside]
+        given = np.asarray(codes, dtype=np.int64)
+        inside = given >= 0
+        codes, weights = given[inside], self.design.weights[inside]
         groups = len(self.design.group_weights)
         places = self.design.groups[inside]
 
@@ -93,10 +67,12 @@ class Bootstrap:
             self.domain(inside),
             np.bincount(codes, minlength=cells),
             np.bincount(codes, weights**2, cells).astype(float),
+            given.astype(np.int32),
+            paired,
         )
 
-    def totals(self, values: Floats) -> "Totals":
-        """Weighted totals of C real-valued columns, given as a (C, n) array."""
+    def totals(self, values: Iterable[Floats]) -> "Totals":
+        """Ask for the weighted totals of C real-valued columns, each of n units."""
         design = self.design
         rows = [np.bincount(design.groups, row * design.weights) for row in values]
         return Totals(self, np.array(rows))
@@ -106,14 +82,16 @@ class Bootstrap:
             weights = self.design.weights[inside]
             tasks = int(np.count_nonzero(np.bincount(self.design.tasks[inside])))
             pad_weight = float((weights**2).sum() / weights.sum()) if len(weights) else 0.0
-            self._domains[key] = Domain(self, len(weights), tasks, pad_weight)
+            self._domains[key] = Domain(self, inside, len(weights), tasks, pad_weight)
         return self._domains[key]
 
     def gamma(self, index: int, shape: float = 0.5) -> Floats:
-        """The index-th independent stream of Gamma draws."""
+        """Return the index-th independent stream of Gamma draws."""
         if (index, shape) not in self._gammas:
             generator = np.random.default_rng([self.seed, 1, index, round(shape * 100)])
-            self._gammas[index, shape] = generator.standard_gamma(shape, self.draws)
+            self._gammas[index, shape] = generator.standard_gamma(shape, self.draws).astype(
+                self._dtype
+            )
         return self._gammas[index, shape]
 
     def request(self, column: Floats) -> bytes:
@@ -131,30 +109,20 @@ class Bootstrap:
         if key in self._differences:
             whole, part = map(self.resampled, self._differences[key])
             return whole - part
-        if key in self._waiting:
-            columns = np.array([np.frombuffer(waiting) for waiting in self._waiting])
-            self._resampled.update(zip(self._waiting, self._resample(columns), strict=True))
-            self._waiting.clear()
+        if self._waiting:
+            self._resample_waiting()
         return self._resampled[key]
 
-    def _resample(self, columns: Floats) -> Floats:
-        """(C, K) totals by group become (C, B) totals by draw."""
-        design = self.design
-        generator = np.random.default_rng([self.seed, 0])
-        block = max(16, min(1000, _BLOCK_VALUES // columns.shape[1]))
-        edges = np.searchsorted(design.group_strata, np.arange(len(design.stratum_weights) + 1))
-        one_group_per_task = np.array_equal(design.group_tasks, np.arange(design.task_count))
-        result = np.empty((len(columns), self.draws))
-        buffer = np.empty((block, design.task_count))
-        for first in range(0, self.draws, block):
-            multipliers = generator.standard_exponential(out=buffer[: self.draws - first])
-            if not one_group_per_task:
-                multipliers = multipliers.take(design.group_tasks, axis=1)
-            for total, start, end in zip(design.stratum_weights, edges, edges[1:], strict=False):
-                stratum = multipliers[:, start:end]
-                stratum *= (total / (stratum @ design.group_weights[start:end]))[:, None]
-            np.matmul(columns, multipliers.T, out=result[:, first : first + len(multipliers)])
-        return result
+    def _resample_waiting(self) -> None:
+        keys = list(self._waiting)
+        if self.is_guarded and resampling.shares_multipliers(self.design):
+            # Which groups are alike depends on the columns, so earlier draws no longer match.
+            keys = [*self._resampled, *keys]
+        draw = resampling.guarded_draws if self.is_guarded else resampling.padded_draws
+        columns = np.array([np.frombuffer(key) for key in keys])
+        draws = draw(self.design, columns, self.draws, self.seed)
+        self._resampled.update(zip(keys, draws, strict=True))
+        self._waiting.clear()
 
 
 class Totals:
@@ -178,11 +146,12 @@ class Totals:
         return reduce(np.add, (self._bootstrap.resampled(self._keys[cell]) for cell in cells))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Domain:
     """The units that enter one statistic: n of them, from `tasks` tasks."""
 
     bootstrap: Bootstrap
+    inside: Flags
     n: int
     tasks: int
     pad_weight: float
@@ -190,6 +159,25 @@ class Domain:
     def padding(self, index: int, shape: float = 0.5) -> Floats:
         gamma = self.bootstrap.gamma(index, shape)
         return gamma if self.pad_weight == 1 else self.pad_weight * gamma
+
+    def unseen_weight(self, members: Flags, seen: Flags, drawn_with: Flags | None = None) -> float:
+        """Return the weight of one more task of some cell, which the sample may have missed.
+
+        It is the heaviest unit that could be in the cell (any, or any of `drawn_with`), times the
+        units that one task brings. That is taken from the cell's own units, `seen`, together with
+        one task in which all `members` of its class are in the cell.
+        """
+        design = self.bootstrap.design
+        if not self.bootstrap.is_guarded or not self.n:
+            return self.pad_weight
+        weight = design.weights[0]
+        if not design.is_even:
+            weight = design.weights[self.inside if drawn_with is None else drawn_with].max()
+        if not design.is_clustered:
+            return float(weight)
+        of_class, of_cell = (np.bincount(design.tasks[self.inside & f]) for f in (members, seen))
+        whole = max((of_class**2).sum(), 1) / max(of_class.sum(), 1)
+        return float(weight * ((of_cell**2).sum() + whole**2) / (of_cell.sum() + whole))
 
     @cached_property
     def few_tasks_factor(self) -> float:
@@ -209,6 +197,32 @@ class CellTotals:
     domain: Domain
     counts: Ints
     squared_weights: Floats
+    codes: Ints
+    paired: bool
+    # The cells whose units were sampled at rates of their own, such as a detector's alarms.
+    drawn_apart: tuple[int, ...] = ()
+    _unseen: dict[int, float] = field(default_factory=dict, init=False)
+
+    def padding(self, cell: int, shape: float = 0.5) -> Floats:
+        """Return draws of what the sample may have missed in a cell: `shape` of one task.
+
+        Where alarms were sampled apart, one cell outweighs the other, and gets a whole task.
+        """
+        gamma = self.domain.bootstrap.gamma(cell, 1 if self.drawn_apart else shape)
+        return gamma if (weight := self.unseen_weight(cell)) == 1 else weight * gamma
+
+    def unseen_weight(self, cell: int) -> float:
+        if self.domain.bootstrap.design.is_simple:
+            return self.domain.pad_weight
+        if cell not in self._unseen:
+            codes, side = self.codes, None
+            if self.drawn_apart:
+                side = (codes >= 0) & (
+                    np.isin(codes, self.drawn_apart) == (cell in self.drawn_apart)
+                )
+            members = codes // 2 == cell // 2 if self.paired else codes >= 0
+            self._unseen[cell] = self.domain.unseen_weight(members, codes == cell, side)
+        return self._unseen[cell]
 
 
 @dataclass(frozen=True)
@@ -243,8 +257,14 @@ class Padded:
         """
         near = self.lower if self.value > 0 else -self.upper
         against = ~(near > 0)
-        spread = 0.0 if against.any() else float(near.std())
-        return min(1.0, 2 * self._p_value(against, near.mean() / spread if spread else -math.inf))
+        spread = 0.0 if against.any() else float(near.std(dtype=float))
+        return min(
+            1.0,
+            2
+            * self._p_value(
+                against, float(near.mean(dtype=float)) / spread if spread else -math.inf
+            ),
+        )
 
     def _p_value(self, against: Any, least_z: float = -math.inf) -> float:
         tasks = self.domain.tasks

@@ -56,9 +56,11 @@ class CategoryConfusion:
 
     def _draws(self, right: tuple[int, ...] = (), wrong: tuple[int, ...] = ()) -> Any:
         if (right, wrong) not in self._padded:
+            gamma = self.cell_totals.domain.bootstrap.gamma
             truths, answers = self._by_truth.totals.draws, self._by_answer.totals.draws
             padding = (
-                sum(map(self.cell_totals.domain.padding, streams)) for streams in (right, wrong)
+                self.cell_totals.unseen_weight(cell) * sum(map(gamma, streams))
+                for cell, streams in enumerate((right, wrong))
             )
             self._padded[right, wrong] = self._kappa(np.array(truths), np.array(answers), *padding)
         return self._padded[right, wrong]

@@ -6,7 +6,7 @@ import numpy as np
 
 from .binary import FN, FP, TN, TP, Confusion
 from .bootstrap import Padded
-from .estimate import Estimate, ratio, undefined
+from .estimate import Estimate, bounded, ratio, undefined
 
 Population = Literal["same", "different"]
 _TRANSFER = "this assumes that sensitivity and specificity carry over"
@@ -38,7 +38,10 @@ def corrected_prevalence(
     rates = generator.beta(alarms + 0.5, traces - alarms + 0.5, bootstrap.draws)
 
     def padded(*chosen: int) -> list[Any]:
-        return [d + domain.padding(c) if c in chosen else d for c, d in enumerate(totals.draws)]
+        return [
+            d + cells.cell_totals.padding(c) if c in chosen else d
+            for c, d in enumerate(totals.draws)
+        ]
 
     if population == "same":
         value = float(_post_stratified(alarms / traces, *totals.point))
@@ -51,6 +54,11 @@ def corrected_prevalence(
     lower = _transferred(rates, padded(TP, FP), if_useless=0).clip(0, 1)
     upper = _transferred(rates, padded(FN, TN), if_useless=1).clip(0, 1)
     estimate = Padded(min(max(value, 0), 1), lower, upper, domain, "").estimate()
+    if estimate.high == 0 or estimate.low == 1:
+        return undefined(
+            "no failure rate explains the deployed alarms, so sensitivity and specificity do not "
+            "carry over. Label some deployed traces"
+        )
     clipped = "" if 0 <= value <= 1 else f"clipped from {value:.3f}, and "
     return estimate.model_copy(update={"reason": clipped + _TRANSFER})
 
@@ -64,3 +72,18 @@ def _transferred(rate: Any, cells: Any, if_useless: float) -> Any:
     sensitivity, specificity = ratio(tp, tp + fn), ratio(tn, tn + fp)
     useful = sensitivity + specificity > 1 + 1e-12
     return np.where(useful, rogan_gladen(rate, sensitivity, specificity), if_useless)
+
+
+def with_unanswered(among_answered: Estimate, unanswered: int, traces: int) -> Estimate:
+    """Widen a failure rate so that it holds whatever the unanswered traces turn out to be."""
+    value, low, high = among_answered.estimate, among_answered.low, among_answered.high
+    if not unanswered or value is None or low is None or high is None:
+        return among_answered
+    share = unanswered / traces
+    note = (
+        f"{unanswered:,} of {traces:,} deployed traces got no answer, so the estimate is of the "
+        "others, and its limits allow for any rate among those"
+    )
+    reason = "; ".join(filter(None, [note, among_answered.reason]))
+    widened = bounded(value, low * (1 - share), high * (1 - share) + share)
+    return widened.model_copy(update={"reason": reason})

@@ -1,4 +1,8 @@
-"""Intervals for a share: the outer limits of the padded bootstrap and of Korn-Graubard."""
+"""Give a share its interval.
+
+The padded method takes the outer limits of its draws and of Korn and Graubard's. The guarded one
+pads with a whole task, which in a simple random sample is Clopper and Pearson's interval.
+"""
 
 from collections.abc import Sequence
 from functools import reduce
@@ -34,6 +38,9 @@ class Share:
         )
         self._total = hit + miss
         self.value = hit / self._total if self._total else np.nan
+        self._hit_count = int(cell_totals.counts[self._hits].sum())
+        bootstrap = cell_totals.domain.bootstrap
+        self._is_simple = bootstrap.is_guarded and bootstrap.design.is_simple
         self.count = int(cell_totals.counts[self._both].sum())
 
     def padded(self) -> Padded:
@@ -44,6 +51,10 @@ class Share:
     def estimate(self) -> Estimate:
         domain = self._cell_totals.domain
         if not self._total or domain.tasks < 2:
+            return self.padded().estimate()
+        if self._is_simple:
+            return bounded(self.value, *clopper_pearson(self._hit_count, self.count))
+        if domain.bootstrap.is_guarded:
             return self.padded().estimate()
         n = self.effective_n()
         low, high = clopper_pearson(self.value * n, n)
@@ -57,24 +68,36 @@ class Share:
         return bounded(self.value, low, high)
 
     def _copies(self) -> tuple[tuple[Floats, Floats], tuple[Floats, Floats]]:
-        """Draws of the hits and the misses, in the lower copy and in the upper."""
+        """Return draws of the hits and the misses, in the lower copy and in the upper."""
         totals, domain = self._cell_totals.totals, self._cell_totals.domain
         hit, miss = totals.summed(self._hits), totals.summed(self._misses)
+        if domain.bootstrap.is_guarded:
+            cells = self._cell_totals
+            more_hit, more_miss = (
+                cells.padding(max(side, key=cells.unseen_weight), 1)
+                for side in (self._hits, self._misses)
+            )
+            return (hit, miss + more_miss), (hit + more_hit, miss)
         more_hits = reduce(np.add, map(domain.padding, self._hits), hit)
         more_misses = reduce(np.add, map(domain.padding, self._misses), miss)
         return (hit, more_misses), (more_hits, miss)
 
     def p_above(self, threshold: float) -> float:
-        """The larger p of the two methods, so that a test never outruns its interval."""
+        """Return the one-sided p that goes with the interval."""
         padded = self.padded().p_above(threshold)
         if padded == 1 or self.value == 0:
             return 1.0
+        if self._is_simple:
+            hits = self._hit_count
+            return float(betainc(hits, self.count - hits + 1, max(threshold, 0)))
+        if self._cell_totals.domain.bootstrap.is_guarded:
+            return padded
         n = self.effective_n()
         exact = betainc(self.value * n, n - self.value * n + 1, max(threshold, 0))
         return max(padded, float(exact))
 
     def effective_n(self) -> float:
-        """Korn and Graubard's sample size, given the weights, strata and tasks."""
+        """Return Korn and Graubard's sample size, given the weights, strata and tasks."""
         cell_totals, share = self._cell_totals, self.value
         domain, design = cell_totals.domain, cell_totals.domain.bootstrap.design
         by_group, total = cell_totals.totals.by_group, self._total

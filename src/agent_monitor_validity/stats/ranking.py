@@ -72,6 +72,7 @@ class Auc:
             np.array([column for members in classes for column in (placed * members, members)])
         )
         self.domain = bootstrap.domain(inside)
+        self._unseen = [self.domain.unseen_weight(members, members) for members in classes]
         self._both_classes = all(members.any() for members in classes)
 
     @property
@@ -81,7 +82,8 @@ class Auc:
     def draws(self, first: int, second: int, placed: float) -> Any:
         """Draws with one padding stream added to each class, at the placement `placed`."""
         high, positives, low, negatives = self._totals.draws
-        one, other = self.domain.padding(first), self.domain.padding(second)
+        gamma = self.domain.bootstrap.gamma
+        one, other = self._unseen[0] * gamma(first), self._unseen[1] * gamma(second)
         means = ratio(high + placed * one, positives + one)
         return means + ratio(low + placed * other, negatives + other) - self.value
 
