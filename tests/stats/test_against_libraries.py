@@ -141,7 +141,8 @@ def test_deployment_by_hand():
     assert same.estimate == pytest.approx(0.2 * 70 / 115 + 0.8 * 30 / 885)
     other = corrected_prevalence(cells, 180, 1000, "different")
     assert other.low < other.estimate == pytest.approx(0.2) and "carry over" in other.reason
-    assert "clipped" in corrected_prevalence(cells, 10, 1000, "different").reason
+    assert "clipped" in corrected_prevalence(cells, 45, 1000, "different").reason
+    assert corrected_prevalence(cells, 10, 1000, "different").estimate is None
     assert corrected_prevalence(from_counts(5, 5, 5, 5), 1, 9, "different").estimate is None
 
 
