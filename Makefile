@@ -1,56 +1,54 @@
 PYTHON ?= python3
 STUDY ?= .
 BIN := .venv/bin
-READY := .venv/.ready
+RUN := $(PYTHON) run.py
 VERBS := status plan fetch pool scrub freeze amend decide sample packets annotate collect adjudicate gate \
 	lock detect confirmatory exploratory paper osf release verify reproduce
 
 .NOTPARALLEL:
-.PHONY: setup demo test test-fast lint schema bench coverage local-judge pins clean $(VERBS)
+.PHONY: setup demo test test-fast lint schema bench coverage local-judge pins wheels clean $(VERBS)
 
-setup: $(READY)
-
-$(READY): pyproject.toml requirements.lock
-	test -x $(BIN)/uv || { $(PYTHON) -m venv .venv && $(BIN)/pip install --quiet 'uv==0.13.*'; }
-	$(BIN)/uv pip install --quiet --python .venv --compile-bytecode -r requirements.lock
-	$(BIN)/uv pip install --quiet --python .venv --no-deps --no-build-isolation --editable .
-	touch $@
+setup:
+	@$(RUN) setup
 
 # Flags for a verb go in ARGS: make amend ARGS='--reason "a typo in H2"'
-$(VERBS): $(READY)
-	@$(BIN)/amv $@ --study "$(STUDY)" $(ARGS)
+$(VERBS):
+	@$(RUN) $@ --study "$(STUDY)" $(ARGS)
 
-demo: $(READY)
-	@$(BIN)/amv demo $(ARGS)
+demo test test-fast:
+	@$(RUN) $@ $(ARGS)
 
-test: $(READY)
-	$(BIN)/pytest --numprocesses auto $(ARGS)
-
-test-fast: $(READY)
-	$(BIN)/pytest --numprocesses auto -m "not (slow or browser or sandbox)" $(ARGS)
-
-lint: $(READY)
+lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
 
-bench: $(READY)
+bench: setup
 	@status=0; for script in scripts/bench_*.py; do $(BIN)/python $$script || status=1; done; exit $$status
 
-coverage: $(READY)
+coverage: setup
 	$(BIN)/python scripts/interval_coverage.py $(ARGS)
 
-local-judge: $(READY)
+local-judge: setup
 	$(BIN)/python scripts/local_judge.py $(ARGS)
 
-schema: $(READY)
+schema: setup
 	$(BIN)/python -c "from agent_monitor_validity.ingest.schema import trace_schema; \
 		import json; print(json.dumps(trace_schema(), indent=1))" > docs/trace.schema.json
 
-pins: $(READY)
+pins: setup
 	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --group dev --universal \
 		--python-version 3.11 --no-header --no-annotate --output-file requirements.lock
+
+# Fails if a locked package would have to be compiled on a laptop.
+wheels: setup
+	@for python in 3.11 3.12 3.13 3.14; do \
+	for system in x86_64-pc-windows-msvc aarch64-apple-darwin x86_64-apple-darwin; do \
+		echo "Python $$python on $$system"; \
+		$(BIN)/uv pip install --quiet --dry-run --target .venv/nowhere --only-binary :all: \
+			--python-version $$python --python-platform $$system -r requirements.lock || exit; \
+	done; done
 
 # Tool caches only: nothing that a study stored.
 clean:

@@ -5,7 +5,7 @@ import sys
 import typer
 from support import ROOT
 
-from agent_monitor_validity.cli.app import SECTIONS, app
+from agent_monitor_validity.cli.app import STAGES, app
 
 PAGES = [
     ROOT / "README.md",
@@ -15,10 +15,16 @@ PAGES = [
 ]
 
 
-def test_help_lists_every_verb():
-    assert sorted(" ".join(SECTIONS.values()).split()) == sorted(
-        typer.main.get_command(app).commands
-    )
+def test_the_command_alone_gives_one_page_that_names_every_verb(amv, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "80")
+    page, verbs = amv(), set(typer.main.get_command(app).commands)
+    assert (page.status, page.err, page.out) == (0, "", amv("--help").out)
+    lines = page.out.splitlines()
+    assert len(lines) <= 30 and max(map(len, lines)) <= 80
+    assert set(STAGES.split()) <= verbs <= set(re.findall(r"\w+", page.out))
+    first = next(line.split()[0] for line in lines if line.startswith("  "))
+    assert first == ("check" if "check" in verbs else "audit")
 
 
 def test_help_imports_nothing_heavy():

@@ -28,6 +28,22 @@ jobs:
           path: .uv_cache
           key: uv-${{ runner.os }}-${{ hashFiles('requirements.lock') }}
       - run: bash .ci/run ${{ matrix.part }}
+  laptops:
+    # As the README sets up, without make. The job above runs the same tests on Linux.
+    if: github.event_name != 'schedule'
+    runs-on: ${{ matrix.system }}
+    timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        system: [windows-latest, macos-latest, macos-15-intel]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.13"
+      - run: python run.py test-fast
+      - run: python run.py demo
   reproduce:
     # A changed scorer or reader could otherwise leave the public study stale unnoticed.
     if: github.event_name == 'schedule'
