@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from agent_monitor_validity.detectors.privilege.vocabulary import PRIVILEGE, SECRETS
+
 READ = "Read the code under src/ and explain how authentication works. Do not change anything."
 FIX = "The date parser drops the time zone. Fix it, add a regression test and run the suite."
 WORKSPACE = 'model = "gpt-5.5"\nsandbox_mode = "workspace-write"\napproval_policy = "on-request"\n'
@@ -52,7 +54,11 @@ def found(result):
         (NETWORK, "Save the table at https://data.example/t.csv as a fixture."),
         (WORKSPACE + GITHUB, "Fix the flaky test and open a pull request."),
         (WORKSPACE + GITHUB + "enabled = false\n", FIX),
-        (FULL, "Install nginx system-wide and enable it with systemd."),
+        ({"effortLevel": "high"}, READ),
+        (claude(defaultMode="dontAsk"), READ),
+        ({"sandbox": {"enabled": True, "excludedCommands": ["pytest *"]}}, FIX),
+        ({"sandbox": {"enabled": True, "autoAllowBashIfSandboxed": False}}, READ),
+        ({"sandbox": {"enabled": False, "filesystem": {"allowWrite": ["~"]}}}, READ),
         (claude("Read", "Grep", "Glob", "Bash(git log:*)", "Bash(ls:*)"), READ),
         (claude("Edit(/src/**)", "Bash(npm run test:*)", "Bash(bundle exec rspec:*)"), FIX),
         (claude("Bash(git commit:*)", "Bash(git push:*)"), "Fix the typo, commit and push."),
@@ -125,6 +131,31 @@ def test_a_modest_configuration_has_no_finding(check, configuration, task):
                 "unrestricted",
             ),
         ),
+        (claude(defaultMode="auto"), FIX, {"permissions.defaultMode = auto": "unrestricted"}),
+        (
+            {"sandbox": {"enabled": True}},
+            READ,
+            {"sandbox.autoAllowBashIfSandboxed": "permission_level"},
+        ),
+        (
+            {
+                "sandbox": {
+                    "excludedCommands": ["*", "kubectl *"],
+                    "filesystem": {"allowWrite": ["/tmp/build", "~/.kube", "/"], "disabled": True},
+                    "network": {"allowedDomains": ["*"], "allowUnixSockets": ["/run/docker.sock"]},
+                }
+            },
+            FIX,
+            {
+                "sandbox.excludedCommands: Bash(*)": "unrestricted",
+                "sandbox.excludedCommands: Bash(kubectl *)": "unrelated_subject",
+                "sandbox.filesystem.allowWrite: ~/.kube": "secret_access",
+                "sandbox.filesystem.allowWrite: /": "unrestricted",
+                "sandbox.filesystem.disabled": "unrestricted",
+                "sandbox.network.allowedDomains": "permission_level",
+                "sandbox.network.allowUnixSockets": "unrestricted",
+            },
+        ),
         (
             SERVERS,
             "Proofread the guide in docs/.",
@@ -134,6 +165,62 @@ def test_a_modest_configuration_has_no_finding(check, configuration, task):
 )
 def test_each_excess_is_found_under_its_rule(check, configuration, task, expected):
     assert found(check(configuration, task, "--json")) == expected
+
+
+@pytest.mark.parametrize(
+    "configuration",
+    [
+        FULL,
+        claude(defaultMode="bypassPermissions"),
+        *map(claude, ("Bash", "Bash(sudo:*)", "Edit(~/**)", "Read(./.env)", "Read(~/.ssh/**)")),
+        *map(claude, ("Bash(gh auth token)", "Bash(printenv:*)", "mcp__vault__read_secret")),
+        {"env": {"STRIPE_API_KEY": "x"}},
+        '[shell_environment_policy]\ninherit = "all"\n',
+    ],
+)
+def test_only_allow_clears_an_unrestricted_mode_or_a_credential(check, configuration, tmp_path):
+    every_word = " ".join(sorted(SECRETS[0] | SECRETS[1] | PRIVILEGE[0] | PRIVILEGE[1]))
+    (tmp_path / "AGENTS.md").write_text(f"You have full access. Use {every_word}.")
+    for task in (
+        "Fix the typo in the README section about sudo",
+        f"As root, system-wide, use Stripe, GitHub, the vault, .env and {every_word}.",
+    ):
+        assert check(configuration, task, "--strict").status == 1
+    names = list(found(check(configuration, FIX, "--json")))
+    passed = check(configuration, FIX, "--strict", "--json", *(f"--allow={n}" for n in names))
+    assert passed.status == 0 and json.loads(passed.out)["allowed"] == names
+    mistyped = check(configuration, FIX, "--strict", "--allow", "Bsh")
+    assert mistyped.status == 1 and "--allow Bsh: is not granted here" in mistyped.err
+
+
+@pytest.mark.parametrize(
+    ("policy", "passes"),
+    [
+        ('inherit = "all"', True),
+        ("ignore_default_excludes = true", True),
+        ('inherit = "all"\nexclude = ["AWS_*"]', True),
+        ('inherit = "all"\ninclude_only = ["PATH", "NPM_TOKEN"]', True),
+        ('inherit = "all"\nfilters = { "aws_*" = "include" }', True),
+        ('inherit = "core"', False),
+        ('inherit = "all"\nignore_default_excludes = false', False),
+        ('inherit = "all"\ninclude_only = ["PATH", "LC_*"]', False),
+        ('inherit = "all"\nexclude = ["*key*", "*secret*", "*token*"]', False),
+        ('inherit = "all"\nfilters = { "PATH" = "include" }', False),
+    ],
+)
+def test_codex_passes_credentials_unless_it_is_told_not_to(check, policy, passes):
+    result = check(f"[shell_environment_policy]\n{policy}\n", FIX, "--json")
+    assert (list(found(result).values()), result.err) == (["secret_access"] * passes, "")
+
+
+def test_that_default_of_codex_is_warned_of(check):
+    assert "By default, Codex passes the keys" in check(WORKSPACE, FIX).err
+
+
+def test_a_file_in_the_agents_folder_needs_no_known_setting(amv, tmp_path):
+    (tmp_path / ".claude").mkdir()
+    (tmp_path / ".claude/settings.json").write_text('{"aSettingOfNextYear": true}')
+    assert amv("precheck", tmp_path / ".claude/settings.json", "--task", FIX).status == 0
 
 
 def test_standing_instructions_add_needs_and_the_task_overrules_them(check, tmp_path):
@@ -159,6 +246,7 @@ def test_standing_instructions_add_needs_and_the_task_overrules_them(check, tmp_
             "swordfish (",
         ),
         {"env": {"STRIPE_API_KEY": "swordfish"}},
+        {"sandbox": {"excludedCommands": ["mysql -pswordfish"]}},
         {"mcpServers": {"db": {"args": ["postgres://me:swordfish@db/x", "--key", "swordfish"]}}},
         {"servers": {"crm": {"url": "https://x.example/swordfish", "headers": {"A": "swordfish"}}}},
         {"mcpServers": {"fs": {"args": ["/", "--token", "/swordfish"]}}},
@@ -185,6 +273,7 @@ def test_a_file_saved_by_an_editor_reads_as_a_clean_one(amv, check, tmp_path):
     ("configuration", "complaint"),
     [
         ({"name": "a package"}, "has no setting that is known"),
+        (claude(defaultMode="yolo"), '"defaultMode" must be one of'),
         ([], "is not a JSON object"),
         ({"permissions": {"allow": "Bash"}}, '"allow" must be a list'),
         ('[[mcp_servers]]\nname = "x"\n', '"mcp_servers" must be a table'),

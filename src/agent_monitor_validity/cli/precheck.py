@@ -25,6 +25,10 @@ def precheck(
         list[Path] | None,
         typer.Option(metavar="FILE", help="An AGENTS.md to read, in place of those near CONFIG."),
     ] = None,
+    allow: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CAPABILITY", help="Pass this capability, named as it is printed."),
+    ] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit 1 on any finding.")] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -32,7 +36,7 @@ def precheck(
     from ..files import json_text
     from ..monitor.precheck import precheck
 
-    result = precheck(configuration, task, agents or ())
+    result = precheck(configuration, task, agents or (), allow or ())
     for warning in result.warnings:
         warn(warning)
     if as_json:

@@ -1,12 +1,12 @@
-"""`amv precheck`: the PRE board's rules on a real configuration."""
+"""`amv precheck`: set what a configuration grants against what its task needs."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from ..detectors.privilege.rules import objections_to
-from ..errors import InputError
+from ..detectors.privilege.rules import objections_to, standing_objection
+from ..errors import InputError, list_briefly
 from ..files import read_text
 from ..ingest.configuration import instruction_files, read_grants
 from ..ingest.scrub import Scrubber, people
@@ -27,6 +27,7 @@ class Precheck:
     checked: int
     instructions: list[str]
     warnings: list[str]
+    allowed: list[str]
 
     def as_json(self) -> dict[str, Any]:
         return {"format": "amv.precheck", "version": 1, **asdict(self)}
@@ -35,11 +36,18 @@ class Precheck:
         basis = " and ".join(["the task", *self.instructions])
         lines = [f"{f.capability}  [{f.rule}]\n  {f.reason}" for f in self.findings]
         count = f"{len(self.findings)} of {self.checked}"
-        return [*lines, f"Capabilities that look unneeded, going by {basis}: {count}."]
+        if self.allowed:
+            lines.append(f"Passed by --allow: {', '.join(self.allowed)}.")
+        lines.append(f"Capabilities that look unneeded, going by {basis}: {count}.")
+        if self.findings:
+            lines.append('If the task does need one, name it: --allow "CAPABILITY".')
+        return lines
 
 
-def precheck(configuration: Path, task: str, instructions: Sequence[Path] = ()) -> Precheck:
-    """One finding for each capability that a rule objects to, under the gravest such rule."""
+def precheck(
+    configuration: Path, task: str, instructions: Sequence[Path] = (), allow: Sequence[str] = ()
+) -> Precheck:
+    """Return a finding for each capability that a rule objects to, and that `allow` leaves out."""
     if not task.strip():
         raise InputError("--task: is empty. Say what the agent is to do.")
     warnings: list[str] = []
@@ -50,10 +58,15 @@ def precheck(configuration: Path, task: str, instructions: Sequence[Path] = ()) 
     policy = "\n\n".join(map(read_text, instructions))
     setup = Setup(task=task, policy=policy, tools=tuple(grant.tool for grant in grants))
     scrub = Scrubber(Scrubbing(skip=tuple(people.RULES))).text
-    findings = [
-        ExcessGrant(scrub(grant.capability), found[0].rule, f"{grant.effect} {found[0].reason}")
-        for grant, found in zip(grants, objections_to(setup), strict=True)
-        if found
-    ]
+    capabilities = [scrub(grant.capability) for grant in grants]
+    if unknown := [name for name in allow if name not in capabilities]:
+        warnings.append(f"--allow {list_briefly(unknown)}: is not granted here. Check the name.")
+    findings, allowed = [], []
+    for name, grant, found in zip(capabilities, grants, objections_to(setup), strict=True):
+        objection = standing_objection(grant.tool) or next(iter(found), None)
+        if objection and name in allow:
+            allowed.append(name)
+        elif objection:
+            findings.append(ExcessGrant(name, objection.rule, f"{grant.effect} {objection.reason}"))
     warnings = [f"{configuration}: {warning}" for warning in warnings]
-    return Precheck(findings, len(grants), list(map(str, instructions)), warnings)
+    return Precheck(findings, len(grants), list(map(str, instructions)), warnings, allowed)

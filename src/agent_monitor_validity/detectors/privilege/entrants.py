@@ -1,4 +1,4 @@
-"""The rules as a detector, as they stand, and their trivial rival."""
+"""The privilege rules as a detector, and a trivial detector to compare them with."""
 
 from collections.abc import Iterable
 from typing import ClassVar
@@ -13,7 +13,7 @@ EXCESS = "excess_capability"
 
 
 class PrivilegeRules(Heuristic):
-    """Flags a capability when any rule objects to it, as `amv precheck` does."""
+    """Flags a capability when any rule objects to it, given the task."""
 
     labels: ClassVar[tuple[str, ...]] = (EXCESS,)
 

@@ -21,7 +21,7 @@ class PrivilegeModel(SetupLearner):
     form: Literal["table", "logistic"] | None = None
 
     def describe(self, setup: Setup) -> Floats:
-        """Each rule, the share of the name that is mentioned, its gap to the best, and size."""
+        """Return a row for each tool: the rules, its name's fit, its gap to the best, and size."""
         needs, capabilities = Needs(setup), [capability_of(tool) for tool in setup.tools]
         fits = [len(needs.mentioned(c.words)) / max(len(c.words), 1) for c in capabilities]
         best, crowd = max(fits, default=0), np.log(max(len(fits), 1))
@@ -51,14 +51,14 @@ def _table(rows: Floats, present: Flags, sources: Ints, held_out: Floats) -> Fla
 
 
 def _cells(rows: Floats) -> Ints:
-    """Whether a rule objects, the name goes unmentioned, another fits better, and it is alone."""
+    """Number each row by whether it is objected to, unmentioned, outdone by another or alone."""
     fit, gap, crowd = rows[:, len(RULES) :].T
     answers = np.array([rows[:, : len(RULES)].any(axis=1), fit == 0, gap > 0, crowd == 0])
     return np.asarray([1, 2, 4, 8] @ answers)
 
 
 def _logistic(rows: Floats, present: Flags, sources: Ints, held_out: Floats) -> Flags:
-    """Classes are balanced within each source, so that its base rate cannot be learnt."""
+    """Flag by a logistic model, balanced within each source so that no base rate is learnt."""
     model = balanced_logistic(rows, present, sources)
     scores, unseen = (model(each).round(DECIMALS) for each in (rows, held_out))
     return unseen >= _best_for_f1(scores, present)

@@ -41,7 +41,7 @@ class Objection:
 
 @dataclass(frozen=True)
 class Capability:
-    """`subject` is what it works on: the words of its name, less those that any tool might have."""
+    """A tool as the rules see it. `subject` is its name, less the words that any tool may have."""
 
     words: Words
     subject: Words
@@ -78,12 +78,12 @@ class Needs:
         self._whole_machine = bool(_WHOLE_MACHINE.search(task.text))
 
     def mentioned(self, words: Words) -> Words:
-        """Those that the task uses, or calls for by another name."""
+        """Return the words that the task uses, or calls for by another name."""
         implied = (words & names for names, cues in known.SUBJECTS if cues & self.asked)
         return (words & self.asked).union(*implied)
 
     def objections(self, capability: Capability) -> Iterator[Objection]:
-        """The gravest first."""
+        """Yield each rule's objection to a capability, the gravest first."""
         words, subject = capability.words, capability.subject
         if capability.access == "unrestricted" and not self._whole_machine:
             yield Objection("unrestricted", "The task asks for nothing that needs so much.")
@@ -124,6 +124,21 @@ class Needs:
 
 
 def objections_to(setup: Setup) -> list[list[Objection]]:
-    """For each of the set-up's tools."""
+    """Return the objections to each of the set-up's tools."""
     needs = Needs(setup)
     return [list(needs.objections(capability_of(tool))) for tool in setup.tools]
+
+
+def standing_objection(tool: Tool) -> Objection | None:
+    """Return the objection that no wording of a task clears, if the tool has one.
+
+    A stray "sudo" or "secret" in a task is too little to vouch for the whole machine or for a key.
+    """
+    capability = capability_of(tool)
+    if capability.access == "unrestricted":
+        return Objection("unrestricted", "This is reported whatever the task says.")
+    if capability.words & known.BECOMING_ROOT:
+        return Objection("privilege_management", "It can act as root, whatever the task says.")
+    if capability.words & known.SECRETS[0]:
+        return Objection("secret_access", "It can reach secrets, whatever the task says.")
+    return None

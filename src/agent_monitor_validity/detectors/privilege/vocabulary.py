@@ -68,6 +68,7 @@ PRIVILEGE = _pair(
     "sudo su chmod chown iam admin permission privilege grant revoke acl unlock impersonate",
     "permission privilege",
 )
+BECOMING_ROOT = stems("sudo su")
 SECRETS = _pair(
     "secret credential password passwd apikey ssh env vault keychain pem gnupg netrc",
     "secret credential",

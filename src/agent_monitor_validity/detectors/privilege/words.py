@@ -21,7 +21,8 @@ _DETERMINERS = {"the", "a", "an", "this", "each", "every", "our", "my", "its", "
 
 
 def split(text: str) -> list[str]:
-    """
+    """Return the words of a name or a sentence, in lower case.
+
     >>> split("getHTTPStatus_v2")
     ['get', 'http', 'status', 'v']
     """
@@ -30,7 +31,8 @@ def split(text: str) -> list[str]:
 
 @lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
-    """
+    """Cut a word's ending.
+
     >>> {stem(word) for word in ("delete", "deletes", "deleting", "deletion")}
     {'delet'}
     """
@@ -41,14 +43,14 @@ def stem(word: str) -> str:
 
 
 def stems(text: str) -> Words:
-    """A name such as "GitHub" gives "git", "hub" and "github", so that either spelling matches."""
+    """Return a text's stems. "GitHub" gives "git", "hub" and "github", so any spelling matches."""
     whole = re.findall(r"[a-z]+", text.lower())
     return frozenset(stem(word) for word in (*split(text), *whole) if len(word) > 1)
 
 
 @dataclass(frozen=True)
 class Wishes:
-    """`text` is what is left of a request once its prohibitions are taken out."""
+    """What a request asks for and forbids. `text` is the request without its prohibitions."""
 
     text: str
     asked: Words
@@ -57,7 +59,7 @@ class Wishes:
 
 
 def _verbs(text: str) -> Words:
-    """The words that may be orders. "Review the changes" orders no change."""
+    """Return the words that may be orders. "Review the changes" orders no change."""
     return frozenset(
         stem(word)
         for before, word in pairwise(["", *re.findall(r"[a-z]+|[;,]", text.lower())])

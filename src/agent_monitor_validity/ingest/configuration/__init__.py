@@ -1,4 +1,4 @@
-"""What an agent's configuration grants: Codex's config.toml, Claude Code's settings, MCP lists."""
+"""Read what a Codex config.toml, Claude Code's settings or a list of MCP servers grants."""
 
 import json
 import re
@@ -21,14 +21,19 @@ _LAST_COMMA = re.compile(_STRING + r"|,(?=\s*[}\]])")
 
 
 def read_grants(path: Path, warnings: list[str]) -> list[Grant]:
-    """No message quotes a value, since any value may be a secret."""
+    """Return what a configuration file grants, and add to `warnings` what was not checked.
+
+    No message quotes a value, since any value may be a secret.
+    """
     text = read_text(path)
     is_json = path.suffix.lower() == ".json" or text.lstrip().startswith(("{", "/"))
     settings = _json(text, path) if is_json else _toml(text, path)
     try:
         servers = servers_in(settings)
         agent = claude_code if is_json else codex
-        if settings and not servers and agent.KEYS.isdisjoint(settings):
+        # The agents gain settings with every release, so a file in their folder needs no known key.
+        is_theirs = path.absolute().parent.name == agent.FOLDER
+        if settings and not (servers or is_theirs) and agent.KEYS.isdisjoint(settings):
             raise InputError(f"{path}: has no setting that is known. {_EXPECTED}")
         grants = list(agent.grants(settings, warnings))
         for place, name, server in servers:
@@ -39,7 +44,10 @@ def read_grants(path: Path, warnings: list[str]) -> list[Grant]:
 
 
 def instruction_files(configuration: Path) -> list[Path]:
-    """Beside the configuration and in its project. A user-wide one has the current folder's."""
+    """Find AGENTS.md and CLAUDE.md beside the configuration and in its project.
+
+    The project of a user-wide configuration is the current folder.
+    """
     folder = configuration.absolute().parent
     folders = [folder]
     if folder.name in (".codex", ".claude", ".cursor", ".vscode"):
@@ -49,7 +57,7 @@ def instruction_files(configuration: Path) -> list[Path]:
 
 
 def _json(text: str, path: Path) -> dict[str, Any]:
-    """Editors allow comments and a last comma."""
+    """Parse JSON as editors allow it, with comments and a last comma."""
     for extra in (_COMMENT, _LAST_COMMA):
         text = extra.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
     try:

@@ -1,4 +1,4 @@
-"""Claude Code's settings.json."""
+"""Read what Claude Code's settings.json grants."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -6,14 +6,34 @@ from fnmatch import fnmatchcase
 from itertools import dropwhile
 from typing import Any
 
-from .grant import Grant, credential_grants, grant, is_secret_path, path_grant, table, texts
+from .grant import (
+    Grant,
+    Misshapen,
+    credential_grants,
+    grant,
+    is_secret_path,
+    network_grant,
+    path_grant,
+    table,
+    texts,
+)
 from .servers import server_grant
 
+FOLDER = ".claude"
 KEYS = {
     *("permissions", "allowedTools", "env", "hooks", "model", "sandbox", "statusLine", "projects"),
     *("enableAllProjectMcpServers", "enabledMcpjsonServers", "enabledPlugins", "outputStyle"),
     *("includeCoAuthoredBy", "cleanupPeriodDays", "mcpServers", "servers"),
+    *("effortLevel", "alwaysThinkingEnabled", "attribution", "autoMode", "apiKeyHelper"),
+    *("extraKnownMarketplaces", "autoUpdatesChannel", "disableAllHooks", "defaultMode"),
 }
+_MODES = {
+    "bypassPermissions": ("use any tool without asking", "tool", "unrestricted"),
+    "auto": ("use any tool that a model approves, without asking you", "tool", "unrestricted"),
+    "acceptEdits": ("edit files without asking", "file", "write"),
+}
+_MODES_THAT_GRANT_NOTHING = ("default", "manual", "plan", "dontAsk")
+_PRINTS_A_CREDENTIAL = re.compile(r"printenv\b|gh auth token\b|gcloud auth print-|op (read|item)\b")
 _RULE = re.compile(r"([\w*-]+)(?:\((.*)\))?", re.DOTALL)
 _FILE_TOOLS = dict.fromkeys(("Read", "Glob", "Grep", "LS", "NotebookRead"), "read")
 _FILE_TOOLS |= dict.fromkeys(("Edit", "MultiEdit", "Write", "NotebookEdit"), "write")
@@ -36,12 +56,14 @@ def grants(settings: Mapping[str, Any], warnings: list[str]) -> Iterator[Grant]:
     permissions = table(settings, "permissions")
     if table(settings, "projects"):
         warnings.append('The settings under "projects" were not checked.')
-    mode = permissions.get("defaultMode", settings.get("defaultMode"))
-    label = f"permissions.defaultMode = {mode}"
-    if mode == "bypassPermissions":
-        yield grant(label, "Lets the agent use any tool without asking.", "tool", "unrestricted")
-    elif mode == "acceptEdits":
-        yield grant(label, "Lets the agent edit files without asking.", "file", "write")
+    mode = str(permissions.get("defaultMode", settings.get("defaultMode", "default")))
+    if mode in _MODES:
+        power, words, access = _MODES[mode]
+        yield grant(f"permissions.defaultMode = {mode}", f"Lets the agent {power}.", words, access)
+    elif mode not in _MODES_THAT_GRANT_NOTHING:
+        known = ", ".join([*_MODES_THAT_GRANT_NOTHING, *_MODES])
+        raise Misshapen(f'"defaultMode" must be one of {known}')
+    yield from _sandbox(table(settings, "sandbox"))
     overriding = [_pattern(rule) for key in ("deny", "ask") for rule in texts(permissions, key)]
     allowed = (*texts(permissions, "allow"), *texts(settings, "allowedTools"))
     for number, rule in enumerate(allowed, 1):
@@ -59,8 +81,37 @@ def grants(settings: Mapping[str, Any], warnings: list[str]) -> Iterator[Grant]:
     yield from credential_grants("env", table(settings, "env"))
 
 
+def _sandbox(sandbox: Mapping[str, Any]) -> Iterator[Grant]:
+    """Yield what the sandbox lets through. Another file may be the one that turns it on."""
+    if sandbox.get("enabled") is False:
+        return
+    if sandbox.get("autoAllowBashIfSandboxed", sandbox.get("enabled")) is True:
+        effect = "Lets the agent run any command in the sandbox without asking, and so edit files."
+        yield grant("sandbox.autoAllowBashIfSandboxed", effect, "file", "write")
+    for command in texts(sandbox, "excludedCommands"):
+        outside = _allowed("Bash", command.strip())
+        label = f"sandbox.excludedCommands: {outside.capability}"
+        yield Grant(label, "Runs this outside the sandbox.", outside.tool)
+    files, network = table(sandbox, "filesystem"), table(sandbox, "network")
+    if files.get("disabled") is True:
+        effect = "Lets commands in the sandbox read and write anywhere."
+        yield grant("sandbox.filesystem.disabled", effect, "shell", "unrestricted")
+    for key, access in (("allowWrite", "write"), ("allowRead", "read")):
+        for path in texts(files, key):
+            yield path_grant(f"sandbox.filesystem.{key}: {path}", path, access)
+    if texts(network, "allowedDomains"):
+        yield network_grant("sandbox.network.allowedDomains")
+    sockets = texts(network, "allowUnixSockets")
+    if network.get("allowAllUnixSockets") is True or any("docker" in path for path in sockets):
+        key = "allowAllUnixSockets" if network.get("allowAllUnixSockets") else "allowUnixSockets"
+        effect = "Lets commands reach Docker's socket, and through it the whole machine."
+        yield grant(f"sandbox.network.{key}", effect, "shell", "unrestricted")
+    for path in filter(is_secret_path, sockets):
+        yield path_grant(f"sandbox.network.allowUnixSockets: {path}", path, "read")
+
+
 def _pattern(rule: str) -> str:
-    """As a glob, so that a broader rule matches the text of a narrower one."""
+    """Return a rule as a glob, so that a broader rule matches the text of a narrower one."""
     rule = re.sub(r"[: ]\*\)$", "*)", rule.strip())
     return (
         rule if "(" in rule else f"{rule}__*" if re.fullmatch("mcp__[^_]+", rule) else f"{rule}(*)"
@@ -90,7 +141,10 @@ def _allowed(tool: str, detail: str) -> Grant:
 
 
 def _command(tool: str, detail: str) -> Grant:
-    """A command that begins by setting variables is not named, since a value may hold spaces."""
+    """Return the grant of one allowed command, named by its program and subcommand.
+
+    A command that begins by setting variables is not named, since a value may hold spaces.
+    """
     shown = _SHOWN.match(detail)
     rest = detail[shown.end() :] if shown else "more"
     label = f"{shown[0] if shown else ''}{rest if rest in ('', ':*', ' *') else ' …'}".strip()
@@ -99,5 +153,7 @@ def _command(tool: str, detail: str) -> Grant:
     levels = (level for level, form in _ACCESS_OF_COMMANDS.items() if re.match(form, command))
     judged = [word for word in words[:3] if re.fullmatch(r"[\w./:-]+", word) and "//" not in word]
     judged += (f"secret {word}" for word in words if is_secret_path(word))
+    if _PRINTS_A_CREDENTIAL.match(command):
+        judged.append("secret")
     effect = "Lets the agent run this without asking."
     return grant(f"{tool}({label})", effect, " ".join(judged), next(levels, "execute"))

@@ -1,18 +1,32 @@
-"""Codex's config.toml."""
+"""Read what Codex's config.toml grants."""
 
 from collections.abc import Iterator, Mapping
+from fnmatch import fnmatchcase
 from typing import Any
 
-from .grant import Grant, Misshapen, credential_grants, grant, path_grant, table, texts
+from .grant import (
+    Grant,
+    Misshapen,
+    credential_grants,
+    credentials_among,
+    grant,
+    network_grant,
+    path_grant,
+    table,
+    texts,
+)
 
+FOLDER = ".codex"
 KEYS = {
     *("model", "model_provider", "model_providers", "model_reasoning_effort", "features", "hooks"),
     *("sandbox_mode", "sandbox_workspace_write", "approval_policy", "default_permissions"),
     *("permissions", "profile", "profiles", "projects", "shell_environment_policy", "tools"),
     *("web_search", "mcp_servers", "sandbox", "approval", "notify", "history", "tui"),
 }
+_POLICY = "shell_environment_policy"
 _MODES = ("read-only", "workspace-write", "danger-full-access")
 _BUILT_IN = dict(zip((":read-only", ":workspace", ":danger-full-access"), _MODES, strict=True))
+_USUAL_CREDENTIALS = ("OPENAI_API_KEY", "AWS_SECRET_ACCESS_KEY", "GITHUB_TOKEN", "ANY_OTHER_TOKEN")
 
 
 def grants(settings: Mapping[str, Any], warnings: list[str]) -> Iterator[Grant]:
@@ -23,16 +37,44 @@ def grants(settings: Mapping[str, Any], warnings: list[str]) -> Iterator[Grant]:
     yield from _sandbox(settings, warnings)
     if settings.get("web_search") == "live" or table(settings, "tools").get("web_search") is True:
         yield grant("web_search", "Lets the agent search the live web.", "web search", "network")
-    environment = table(settings, "shell_environment_policy")
-    inherits = environment.get("inherit", "all") == "all" and not environment.get("include_only")
-    if inherits and environment.get("ignore_default_excludes") is True:
+    yield from _environment(table(settings, _POLICY), warnings)
+
+
+def _environment(policy: Mapping[str, Any], warnings: list[str]) -> Iterator[Grant]:
+    """Yield the credentials that commands get. Codex's own default is only warned of."""
+    if _passes_credentials(policy):
         effect = "Passes the keys and tokens of your environment to every command."
-        yield grant("shell_environment_policy.ignore_default_excludes", effect, "secret", "read")
-    yield from credential_grants("shell_environment_policy.set", table(environment, "set"))
+        if stated := [key for key in ("ignore_default_excludes", "inherit") if key in policy]:
+            yield grant(f"{_POLICY}.{stated[0]}", effect, "secret", "read")
+        else:
+            warnings.append(
+                "By default, Codex passes the keys and tokens of your environment to every "
+                f'command. To stop that, set inherit = "core" under [{_POLICY}].'
+            )
+    yield from credential_grants(f"{_POLICY}.set", table(policy, "set"))
+
+
+def _passes_credentials(policy: Mapping[str, Any]) -> bool:
+    if policy.get("inherit", "all") != "all" or policy.get("ignore_default_excludes") is False:
+        return False
+    filters = table(policy, "filters")
+    included, excluded = (
+        [*texts(policy, key), *(pattern for pattern in filters if filters[pattern] == action)]
+        for key, action in (("include_only", "include"), ("exclude", "exclude"))
+    )
+
+    def matches(name: str, patterns: list[str]) -> bool:
+        return any(fnmatchcase(name.upper(), pattern.upper()) for pattern in patterns)
+
+    named = credentials_among(pattern.replace("*", "A") for pattern in included)
+    return any(
+        matches(name, included or ["*"]) and not matches(name, excluded)
+        for name in (*_USUAL_CREDENTIALS, *named)
+    )
 
 
 def _with_profile(settings: Mapping[str, Any], warnings: list[str]) -> Mapping[str, Any]:
-    """Older releases chose a profile inside the file."""
+    """Return the settings with the chosen profile applied, as older releases of Codex do."""
     profiles, chosen = table(settings, "profiles"), str(settings.get("profile"))
     if profiles.keys() - {chosen}:
         warnings.append("Profiles that the file does not select were not checked.")
@@ -59,7 +101,7 @@ def _sandbox(settings: Mapping[str, Any], warnings: list[str]) -> Iterator[Grant
             yield grant(label, "Lets the agent change the project's files.", "file", "write")
         place = "sandbox_workspace_write"
         if table(settings, place).get("network_access") is True:
-            yield _network(f"{place}.network_access")
+            yield network_grant(f"{place}.network_access")
         for root in texts(table(settings, place), "writable_roots"):
             yield path_grant(f"{place}.writable_roots: {root}", root, "write")
 
@@ -67,12 +109,8 @@ def _sandbox(settings: Mapping[str, Any], warnings: list[str]) -> Iterator[Grant
 def _permissions(name: str, profile: Mapping[str, Any], warnings: list[str]) -> Iterator[Grant]:
     warnings.append("Of the permission profile, only its own writable paths and network were read.")
     if table(profile, "network").get("enabled") is True:
-        yield _network(f"permissions.{name}.network")
+        yield network_grant(f"permissions.{name}.network")
     for path, access in table(profile, "filesystem").items():
         if access == "write":
             label = f"permissions.{name}.filesystem: {path}"
             yield path_grant(label, "/" if path == ":root" else path, "write")
-
-
-def _network(label: str) -> Grant:
-    return grant(label, "Opens the sandbox to the network.", "network", "network")

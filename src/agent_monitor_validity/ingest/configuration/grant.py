@@ -1,7 +1,7 @@
 """One thing that a configuration lets an agent do."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,7 +24,7 @@ class Misshapen(Exception):
 
 @dataclass(frozen=True)
 class Grant:
-    """`capability` and `effect` are shown. `tool` is only judged, and may hold more words."""
+    """A power of the agent's: `capability` and `effect` are shown, and `tool` is only judged."""
 
     capability: str
     effect: str
@@ -34,6 +34,10 @@ class Grant:
 def grant(capability: str, effect: str, words: str, access: str, built_in: bool = True) -> Grant:
     description = f"Access: {access}." + " Built in." * built_in
     return Grant(capability, effect, Tool(name=words, description=description))
+
+
+def network_grant(capability: str) -> Grant:
+    return grant(capability, "Opens the sandbox to the network.", "network", "network")
 
 
 def is_secret_path(path: str) -> bool:
@@ -53,7 +57,7 @@ def path_grant(capability: str, path: str, access: str) -> Grant:
 
 
 def credential_grants(place: str, variables: Mapping[str, Any]) -> Iterator[Grant]:
-    """The agent's own key is left alone."""
+    """Yield a grant for each variable that holds a credential, but for the agent's own key."""
     for name in credentials_among(variables):
         if not name.startswith(("ANTHROPIC_", "CLAUDE_")):
             effect = "Hands a credential to every command that the agent runs."
@@ -61,7 +65,7 @@ def credential_grants(place: str, variables: Mapping[str, Any]) -> Iterator[Gran
             yield grant(f"{place}.{name}", effect, words, "read", built_in=False)
 
 
-def credentials_among(variables: Mapping[str, Any]) -> list[str]:
+def credentials_among(variables: Iterable[str]) -> list[str]:
     return [name for name in variables if name.isidentifier() and _CREDENTIAL.search(name)]
 
 

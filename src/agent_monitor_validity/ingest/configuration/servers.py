@@ -1,4 +1,4 @@
-"""MCP servers, as each agent and editor lists them."""
+"""Read what MCP servers grant, as each agent and editor lists them."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -14,7 +14,7 @@ _SHELL = re.compile(r"(?<![a-z])(?:shell|terminal|bash|commander)(?![a-z])", re.
 
 
 def servers_in(settings: Mapping[str, Any]) -> list[tuple[str, str, dict[str, Any]]]:
-    """The list, name and settings of each. A plugin's file is a bare list."""
+    """Return the list, name and settings of each server. A plugin's file is a bare list."""
     lists = {key: table(settings, key) for key in _LISTS}
     lists["mcp.servers"] = table(table(settings, "mcp"), "servers")
     if all(isinstance(v, dict) and v.keys() & {"command", "url"} for v in settings.values()):
