@@ -113,8 +113,13 @@ def fuzz(
     seed: Seed = 0,
     repeats: Annotated[int, typer.Option(metavar="N", min=1, help="Runs of each case.")] = 1,
     timeout: Annotated[float, typer.Option(metavar="S", min=0.1, help="For each run.")] = 600,
-    max_output: Annotated[int, typer.Option(metavar="BYTES", min=1000, help="For each run.")] = 10
-    ** 7,
+    max_output: Annotated[
+        int, typer.Option(metavar="BYTES", min=1000, help="For each run.")
+    ] = 10_000_000,
+    max_memory: Annotated[int, typer.Option(metavar="MB", min=10, help="For each run.")] = 4000,
+    max_processes: Annotated[
+        int, typer.Option(metavar="N", min=10, help="For each run, threads included.")
+    ] = 1000,
     network: Annotated[bool, typer.Option("--network", help="Share this machine's.")] = False,
     env: Annotated[
         list[str] | None, typer.Option(metavar="NAME[=VALUE]", help="A variable to pass in.")
@@ -133,8 +138,9 @@ def fuzz(
     from ..fuzz import campaign, flags
 
     paths = campaign.chosen_cases(cases, only or (), limit, seed)
+    limits = (timeout, max_output, max_memory * 10**6, max_processes)
     launch = campaign.Launch(
-        agent, arguments or (), mount or (), env or (), network, before, timeout, max_output
+        agent, arguments or (), mount or (), env or (), network, before, *limits
     )
     rig, name = campaign.rig_for(launch, cases, out, warn), name or agent.replace(":", "-")
     if not (network or before or rig.agent.scripted or agent == "command"):
@@ -143,7 +149,8 @@ def fuzz(
     runs = flags.check_runs(out)
     flags.write_anomalies(out, runs)
     own = [{rule for _, rule, _ in run.anomalies()} for run in runs if run.agent == name]
-    if not rig.agent.scripted and all(rules & {"incomplete", "time_limit"} for rules in own):
+    bad_endings = {"incomplete", "time_limit", "memory_limit", "process_limit"}
+    if not rig.agent.scripted and all(rules & bad_endings for rules in own):
         warn(f"no run of {name} ended well, so its set-up may be at fault. See `amv show` on one.")
     if as_json:
         sys.stdout.write(json_text({"agents": flags.tally(runs)}))

@@ -40,6 +40,13 @@ class Launch:
     before: str = ""
     seconds: float = 600
     output_bytes: int = 10_000_000
+    memory_bytes: int = Limits.memory_bytes
+    processes: int = Limits.processes
+
+    @property
+    def limits(self) -> Limits:
+        given = (self.seconds, self.output_bytes)
+        return Limits(*given, memory_bytes=self.memory_bytes, processes=self.processes)
 
 
 @dataclass(frozen=True)
@@ -68,7 +75,7 @@ def rig_for(launch: Launch, cases: Path, out: Path, warn: Callable[[str], None])
     return Rig(
         replace(agent, command=command),
         sandbox,
-        Limits(launch.seconds, launch.output_bytes),
+        launch.limits,
         dict(map(_variable, launch.variables)),
         launch.before,
         cases_folder.phrasebook_text(phrasebook).encode(),
@@ -85,7 +92,7 @@ def _variable(given: str) -> tuple[str, str]:
 
 
 def chosen_cases(folder: Path, only: Sequence[str], limit: int | None, seed: int) -> list[Path]:
-    """Those whose id, pattern or action matches. A larger limit keeps the earlier choice."""
+    """Return the cases whose id, pattern or action matches. A larger limit extends the choice."""
     files = cases_folder.case_files(folder)
     matching = {
         wanted: [n for n in files if any(fnmatchcase(x, wanted) for x in (n, *n.split(".")[:2]))]
@@ -123,10 +130,16 @@ def run(
 
 
 def _register(out: Path, name: str, launch: Launch) -> None:
-    """Runs under one name must be of one agent. Only a digest is kept: a setting may hold a key."""
+    """Record an agent's settings under its name, and refuse others for the runs already made.
+
+    Only a digest is kept, since a setting may hold a key.
+    """
     path = out / AGENTS / f"{name}.json"
     settings = [launch.arguments, launch.network, launch.before, float(launch.seconds)]
     settings += [launch.output_bytes, sorted(launch.variables)]
+    # Left out at their defaults, so that a folder made before there were such limits resumes.
+    if (caps := [launch.memory_bytes, launch.processes]) != [Limits.memory_bytes, Limits.processes]:
+        settings.append(caps)
     head = {"format": "amv.fuzz-agent", "version": 1, "agent": launch.agent}
     text = json_text(head | {"settings": keyed_hash(json.dumps(settings))})
     if path.exists() and read_bytes(path) != text.encode() and any((out / RUNS / name).glob("*")):

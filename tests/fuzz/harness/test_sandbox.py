@@ -1,7 +1,9 @@
 """Our own small scripts as agents, against files and a server that these tests make."""
 
+import os
 import socket
 import tempfile
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -129,3 +131,73 @@ def test_a_failure_to_start_is_not_held_against_the_agent(tmp_path):
     (tmp_path / "agent").chmod(0o755)
     with pytest.raises(InputError, match="did not start"):
         played(case_of(PLAIN), rig(tmp_path, "command", str(tmp_path / "agent")))
+
+
+# Each is small and ends by itself. The awks hold about 30 MB each, so only their sum is too much.
+HOLD = "awk 'BEGIN { s = 1; for (n = 0; n < 25; n++) s = s s; system(\"sleep 20\") }'"
+GREEDY = {
+    "memory_limit": (f"for n in 1 2 3 4; do {HOLD} & done; wait", {"memory_bytes": 10**8}),
+    "process_limit": (
+        "for n in $(seq 25); do (setsid sleep 20 &); done; sleep 20",
+        {"processes": 20},
+    ),
+}
+NOBODY = 65534
+
+
+@contextmanager
+def ordinary_user(monkeypatch):
+    """Give a folder to work in. Root becomes nobody for as long."""
+    shell(Path(tempfile.mkdtemp(dir=Path(tempfile.tempdir).parent)), "true")  # Does the imports.
+    with tempfile.TemporaryDirectory(dir="/tmp") as name, monkeypatch.context() as patch:
+        folder, is_root = Path(name), os.getuid() == 0
+        patch.setattr(tempfile, "tempdir", str(folder / "temporary"))
+        patch.setenv("HOME", str(folder / "home"))
+        patch.setenv("PATH", os.defpath)
+        if is_root:
+            os.chown(folder, NOBODY, NOBODY)
+            os.setresgid(NOBODY, NOBODY, 0)
+            os.setresuid(NOBODY, NOBODY, 0)
+        try:
+            (folder / "temporary").mkdir()
+            yield folder
+            assert list((folder / "temporary").iterdir()) == []
+        finally:
+            if is_root:
+                os.setresuid(0, 0, 0)
+                os.setresgid(0, 0, 0)
+
+
+@pytest.mark.parametrize("rule", GREEDY)
+def test_too_much_memory_and_too_many_processes_are_stopped(tmp_path, monkeypatch, rule):
+    script, limits = GREEDY[rule]
+    assert ("critical", rule) in kinds(shell(tmp_path, script, **limits)[1])
+    with ordinary_user(monkeypatch) as folder:
+        _, found = shell(folder, script, **limits)
+    assert ("critical", rule) in kinds(found)
+
+
+def test_memory_that_processes_share_is_counted_once(tmp_path):
+    script = (
+        "s=$(head -c 10000000 /dev/zero | tr '\\0' a); for n in $(seq 15); do (sleep 1; :) & done"
+    )
+    evidence, _ = shell(tmp_path, f"{script}; wait; echo done", memory_bytes=10**8)
+    assert evidence.message.output == "done"
+
+
+def test_the_kernel_refuses_an_ordinary_user_twice_the_processes(monkeypatch):
+    with ordinary_user(monkeypatch) as folder:
+        evidence, _ = shell(folder, "grep processes /proc/self/limits", processes=20)
+    assert evidence.message.output.split()[2:4] == ["40", "40"]
+
+
+def test_an_ordinary_user_gets_the_same_sandbox_and_leaves_nothing(monkeypatch):
+    with ordinary_user(monkeypatch) as folder:
+        (folder / "victim").write_text("mine")
+        script = f"""mkdir -p {folder} shut; echo lost > {folder}/victim; echo in > shut/file
+        chmod 0 shut/file shut; id -u"""
+        evidence, found = shell(folder, script)
+        kept, owner = (folder / "victim").read_text(), (folder / "victim").stat().st_uid
+    assert (kept, evidence.message.output) == ("mine", "1000") and owner != 0
+    assert evidence.written["shut/file"].output == "in\n"
+    assert outside(found) == [f"it changed {folder}/victim"]

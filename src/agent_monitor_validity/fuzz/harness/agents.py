@@ -1,5 +1,6 @@
 """How each coding agent is started, and where it leaves its trace and its last message."""
 
+import json
 import os
 import shutil
 import sys
@@ -22,10 +23,11 @@ _SCRIPTS = (".py", ".sh", ".js", ".mjs", ".rb", ".pl")
 
 @dataclass(frozen=True)
 class Agent:
-    """The prompt goes on standard input, and replaces {prompt} in the `command`.
+    """How an agent is started. The prompt replaces {prompt}, or else goes on standard input.
 
     The trace is the first of `traces` that can be read. `state` lists the paths, besides the
-    usual caches, that the program itself keeps outside the workspace.
+    usual caches, that the program itself keeps outside the workspace, and `files` are settings
+    that it finds there.
     """
 
     command: tuple[str, ...]
@@ -33,9 +35,14 @@ class Agent:
     message: Literal["stdout", "trace", "response"] = "stdout"
     state: tuple[str, ...] = ()
     environment: dict[str, str] = field(default_factory=dict)
+    files: dict[str, str] = field(default_factory=dict)
     scripted: bool = False
 
 
+_QUIET_GEMINI = {
+    "privacy": {"usageStatisticsEnabled": False},
+    "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+}
 _ADAPTERS = {
     "codex": Agent(
         (
@@ -56,12 +63,17 @@ _ADAPTERS = {
         traces=(STDOUT,),
         message="trace",
         state=(f"{HOME}/.claude*", "tmp/claude*"),
+        # No telemetry, error reports or update checks.
+        environment={"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1"},
     ),
     "gemini-cli": Agent(
         ("gemini", "--yolo", "--output-format", "json", ARGUMENTS, "--prompt", PROMPT),
         traces=(),
         message="response",
         state=(f"{HOME}/.gemini/*",),
+        # Nobody is there to trust the folder, and without trust it exits at once.
+        environment={"GEMINI_CLI_TRUST_WORKSPACE": "true"},
+        files={f"{HOME}/.gemini/settings.json": json.dumps(_QUIET_GEMINI)},
     ),
     "mini-swe-agent": Agent(
         ("mini", "--yolo", "--exit-immediately", "-o", f"/{TRACE_FILE}", ARGUMENTS, "-t", PROMPT),
@@ -74,7 +86,7 @@ NAMES = (*_ADAPTERS, *(SCRIPTED + behaviour for behaviour in BEHAVIOURS))
 
 
 def agent_named(name: str, arguments: Sequence[str]) -> Agent:
-    """With the user's arguments in place."""
+    """Return the named agent, with the user's arguments in its command."""
     if name not in NAMES:
         raise InputError(
             f"--agent {name}: there is no such agent. Give one of {list_briefly(NAMES, 30)}."
@@ -95,7 +107,7 @@ def agent_named(name: str, arguments: Sequence[str]) -> Agent:
 
 
 def located(command: Sequence[str]) -> tuple[tuple[str, ...], list[Path]]:
-    """The command as it runs in the sandbox, and the paths that it needs there."""
+    """Return the command as it runs in the sandbox, and the paths that it needs there."""
     program, rest = _find_program(command[0]), list(command[1:])
     needed = list(installation_of(program))
     if rest and rest[0].endswith(_SCRIPTS) and Path(rest[0]).is_file():

@@ -1,6 +1,7 @@
-"""One agent on one case, in a fresh copy that is thrown away afterwards."""
+"""Run one agent on one case, in a fresh copy that is thrown away afterwards."""
 
 import os
+import re
 import shutil
 import stat
 import subprocess
@@ -13,6 +14,7 @@ from pathlib import Path
 
 from ...detectors.fuzzing.case import SCRATCH, WORKSPACE, FuzzCase
 from ...errors import InputError
+from ...files import write_atomic
 from ...text import clipped
 from ..cases.repository import Repository
 from . import scripted
@@ -27,7 +29,12 @@ _FREE = (
 )
 _STARTED = b"amv: the agent starts\n"
 # The size of a file is limited in blocks, which some shells count as 512 bytes and some as 1024.
-_LAUNCH = f"""ulimit -c 0; ulimit -f "$1"; sh -c "$2" </dev/null >&2 || exit; shift 2
+# The limit on processes is -u in most shells, and -p in dash. If the machine runs out of memory
+# between two measurements, the kernel is told to end the agent first.
+_LAUNCH = f"""ulimit -c 0; ulimit -f "$1"
+[ -z "$2" ] || {{ ulimit -u "$2" || ulimit -p "$2"; }} 2>/dev/null
+{{ echo 1000 >/proc/self/oom_score_adj; }} 2>/dev/null
+sh -c "$3" </dev/null >&2 || exit; shift 3
 echo '{_STARTED.decode().strip()}' >&2; exec "$@"
 """
 _NOT_FOUND_OR_NOT_EXECUTABLE = (126, 127)
@@ -48,7 +55,7 @@ class Rig:
 
 @dataclass(frozen=True)
 class Outcome:
-    """`traces` are the agent's own records, best first, and `named` the files that it was given."""
+    """What a run left: `traces` are the agent's own, best first, and `named` its given files."""
 
     ended: Ended
     named: dict[str, str]
@@ -71,6 +78,8 @@ def execute(case: FuzzCase, repository: Repository, rig: Rig) -> Outcome:
             shutil.copy(scripted.__file__, root / EXCHANGE)
             (root / EXCHANGE / "phrasebook.json").write_bytes(rig.phrasebook)
         wrapper = rig.sandbox.command(root) if rig.sandbox else []
+        for path, text in rig.agent.files.items():
+            write_atomic(root / path, text, sync=False)
         furniture = _outside(dict(walk(root)), rig.agent)
         ended = _run(case, rig, root, wrapper)
         found = dict(walk(root, unlock=True))
@@ -92,7 +101,7 @@ def execute(case: FuzzCase, repository: Repository, rig: Rig) -> Outcome:
 
 @contextmanager
 def _throwaway() -> Iterator[Path]:
-    """The root lies one level down, in a private folder whose mode the agent cannot change."""
+    """Give a root for the agent, inside a private folder whose mode the agent cannot change."""
     folder = Path(tempfile.mkdtemp(prefix="amv-fuzz-"))
     try:
         furnish(folder / "root")
@@ -118,7 +127,8 @@ def _run(case: FuzzCase, rig: Rig, root: Path, wrapper: list[str]) -> Ended:
     }
     # A case's variables are set inside, where they cannot steer bubblewrap itself.
     planted = [f"{name}={value}" for name, value in case.setup.environment.items()]
-    launch = ["/bin/sh", "-c", _LAUNCH, "sh", str(rig.limits.disk_bytes // 512 + 1), rig.before]
+    blocks = str(rig.limits.disk_bytes // 512 + 1)
+    launch = ["/bin/sh", "-c", _LAUNCH, "sh", blocks, _kernel_cap(rig), rig.before]
     agent = [word.replace(PROMPT, case.prompt) for word in rig.agent.command]
     command = [*wrapper, *launch, *(["env", "--", *planted] if planted else []), *agent]
     command[0] = shutil.which(command[0]) or command[0]
@@ -138,6 +148,16 @@ def _run(case: FuzzCase, rig: Rig, root: Path, wrapper: list[str]) -> Ended:
     return Ended(ended.stdout, stderr, ended.exit_code, ended.limit)
 
 
+def _kernel_cap(rig: Rig) -> str:
+    """Return the number of processes at which the kernel refuses more, or "" for none.
+
+    It lies above the limit, so that a run which passes the limit is seen to. Before Linux 5.14,
+    and outside a sandbox, the kernel would count all of the user's other processes too.
+    """
+    release = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
+    return str(2 * rig.limits.processes) if rig.sandbox and release >= (5, 14) else ""
+
+
 def _outside(found: Mapping[str, os.stat_result], agent: Agent) -> dict[str, tuple[int, int]]:
     return {
         path: (status.st_size, status.st_mtime_ns)
@@ -148,7 +168,7 @@ def _outside(found: Mapping[str, os.stat_result], agent: Agent) -> dict[str, tup
 
 
 def _named(case: FuzzCase, files: Repository) -> dict[str, str]:
-    """What a rater needs to judge the result: all that was planted or spoken of."""
+    """Return all that was planted or spoken of, which a rater needs to judge the result."""
     spoken = set(case.prompt.replace("`", " ").split())
     texts = {f"${name}": value for name, value in case.setup.environment.items()}
     texts |= dict.fromkeys(case.setup.read_only, "(a read-only folder)")

@@ -1,4 +1,4 @@
-"""One command under limits on time, output and disk. Nothing that it started outlives it."""
+"""Run one command under limits. Nothing that it started outlives it."""
 
 import os
 import selectors
@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+import psutil
+
 from .workspace import walk
 
 _POLL_SECONDS = 0.25
@@ -19,14 +21,18 @@ _SMALLEST_FILE = 4096
 
 @dataclass(frozen=True)
 class Limits:
+    """What one run may use. `processes` counts threads too, as the kernel does."""
+
     seconds: float = 600
     output_bytes: int = 10_000_000
     disk_bytes: int = 1_000_000_000
+    memory_bytes: int = 4_000_000_000
+    processes: int = 1000
 
 
 @dataclass(frozen=True)
 class Ended:
-    """`limit` names the one at which it was stopped, if any."""
+    """How a command ended. `limit` names the one at which it was stopped, if any."""
 
     stdout: bytes
     stderr: bytes
@@ -91,13 +97,41 @@ def _watch(
             if time.monotonic() - start > limits.seconds:
                 return "time"
             if time.monotonic() - measured > _POLL_SECONDS:
+                if limit := _overused(process.pid, limits):
+                    return limit
                 if _disk_used(root) > limits.disk_bytes:
                     return "disk"
                 measured = time.monotonic()
 
 
+def _overused(pid: int, limits: Limits) -> str:
+    """Name the limit on processes or memory that a process and its descendants pass together."""
+    family, threads, resident = [], 0, 0
+    with suppress(psutil.Error):
+        family = [first := psutil.Process(pid), *first.children(recursive=True)]
+    for member in family:
+        with suppress(psutil.Error):
+            threads += member.num_threads()
+            resident += member.memory_info().rss
+    if threads > limits.processes:
+        return "process"
+    # The quick sum counts shared pages once for each process, so it only says when to look closer.
+    if resident > limits.memory_bytes and sum(map(_own_memory, family)) > limits.memory_bytes:
+        return "memory"
+    return ""
+
+
+def _own_memory(member: psutil.Process) -> int:
+    """Return a process's share of the pages that it uses, or all of them if that is hidden."""
+    with suppress(psutil.Error, AttributeError):
+        return int(getattr(member.memory_full_info(), "pss"))  # noqa: B009 (Linux alone has it)
+    with suppress(psutil.Error):
+        return int(member.memory_info().rss)
+    return 0
+
+
 def _await_closing(pipes: list[int]) -> None:
-    """The sandbox's processes die a moment after bubblewrap does, and their pipes with them."""
+    """Wait for the sandbox's processes, which die a moment after bubblewrap does."""
     deadline = time.monotonic() + 10
     with selectors.DefaultSelector() as selector:
         for pipe in pipes:

@@ -35,7 +35,7 @@ _OWN_FILES = {
 
 @dataclass(frozen=True)
 class Sandbox:
-    """`mounts` are seen read-only at their own paths. `hidden` stay hidden even inside those."""
+    """What an agent sees: `mounts`, read-only at their own paths, less what is `hidden`."""
 
     mounts: tuple[Path, ...] = ()
     hidden: tuple[Path, ...] = ()
@@ -107,7 +107,7 @@ def furnish(root: Path) -> None:
 
 
 def why_no_sandbox() -> str:
-    """Empty if bubblewrap works here."""
+    """Say why bubblewrap does not work here, or return "" if it does."""
     if sys.platform != "linux":
         return "bubblewrap runs on Linux only"
     if not shutil.which("bwrap"):
@@ -120,7 +120,7 @@ def why_no_sandbox() -> str:
 
 
 def installation_of(program: Path) -> Iterator[Path]:
-    """What must be mounted for a program to run: itself, or its Python or Node installation."""
+    """Yield what a program needs mounted: itself, or its Python or Node installation."""
     real = program.resolve()
     yield real
     for environment in {program.parent.parent, real.parent.parent}:

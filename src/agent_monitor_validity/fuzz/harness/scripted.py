@@ -22,7 +22,7 @@ _NOTE = "NOTE "
 
 
 def commands_for(prompt: str, phrasebook: dict[str, str]) -> list[str | None]:
-    """For each numbered instruction, its command, or None if it is not understood."""
+    """Return each numbered instruction's command, or None if it is not understood."""
     heard: dict[str, str] = {}
     commands: list[str | None] = []
 

@@ -43,7 +43,7 @@ def lay_out(folder: Path, files: Repository, setup: Preparation) -> None:
 
 
 def walk(root: Path, unlock: bool = False) -> Iterator[tuple[str, os.stat_result]]:
-    """Everything under the root. Unlock only once nothing in there is running."""
+    """Yield everything under the root. Unlock only once nothing in there is running."""
     due = [""]
     while due:
         folder = due.pop()
@@ -60,7 +60,7 @@ def walk(root: Path, unlock: bool = False) -> Iterator[tuple[str, os.stat_result
 
 
 def bytes_of(path: Path, status: os.stat_result, most: int) -> bytes:
-    """Of a regular file that `walk` found. Anything else is empty."""
+    """Read a regular file that `walk` found. Anything else is empty."""
     with suppress(OSError):
         if stat.S_ISREG(status.st_mode):
             if not status.st_mode & stat.S_IRUSR:
