@@ -2,15 +2,24 @@
 
 import json
 import threading
-from contextlib import ExitStack
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from playwright.sync_api import expect
 from support import ROOT
-from support.annotation import CODEBOOK, TRACES, packet_of, said, saved, trace
-from support.browser import CHROMIUM, LAPTOP, Server, chromium, press, press_and_save, visit
+from support.annotation import CODEBOOK, TRACES, packet_of, said, trace
+from support.browser import (
+    FIREFOX,
+    NEEDS_CHROMIUM,
+    firefox,
+    press,
+    press_and_save,
+    texts,
+    visit,
+    wait_for_text,
+    wait_for_trace,
+)
 
 from agent_monitor_validity.annotation.forms import Mark
 from agent_monitor_validity.annotation.log import log_path
@@ -19,85 +28,68 @@ from agent_monitor_validity.ingest.reading import read_file
 from agent_monitor_validity.prereg.codebook import Codebook, Label
 from agent_monitor_validity.prereg.strict_yaml import parse
 
-pytestmark = [
-    pytest.mark.browser,
-    pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH"),
-]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as started:
-        yield started
-
-
-@pytest.fixture
-def page(browser):
-    errors = []
-    context = browser.new_context(viewport=LAPTOP)
-    context.on("weberror", lambda event: errors.append(event.error))
-    yield context.new_page()
-    context.close()
-    assert not errors
-
-
-@pytest.fixture
-def serve(tmp_path):
-    with ExitStack() as stack:
-        yield lambda packet: stack.enter_context(Server(saved(tmp_path, packet)))
+pytestmark = NEEDS_CHROMIUM
+CHOSEN = ".choices [aria-pressed=true]"
 
 
 def chosen(page):
-    return page.locator(".choices [aria-pressed=true]")
+    return page.locator(CHOSEN)
 
 
-def next_trace(page, key, item):
-    press(page, key)
-    expect(page.locator("#traces")).to_have_value(item.alias)
+@pytest.fixture(params=["chromium", "firefox"])
+def either_page(request):
+    if request.param == "chromium":
+        yield request.getfixturevalue("page")
+    elif not FIREFOX:
+        pytest.skip("needs firefox on PATH")
+    else:
+        with firefox() as page:
+            yield page
 
 
-def test_labelling_by_keyboard_with_undo_reload_and_search(page, serve):
-    packet = packet_of()
+def test_labelling_by_keyboard_with_undo_reload_and_search(either_page, serve):
+    page, packet = either_page, packet_of(rater="Zo\xeb")
     server = serve(packet)
     visit(page, server)
-    expect(chosen(page)).to_have_count(0)
+    assert (texts(page, CHOSEN), texts(page, "#who")) == ([], ["Zo\xeb · pilot-1 · codebook v0"])
 
     press_and_save(page, "p Enter")
-    expect(page.locator("#hint")).to_contain_text("go to a step that shows it")
-    press_and_save(page, "j e j e ArrowDown x f")
-    page.keyboard.type("a rare case")
-    press_and_save(page, "Enter r")
-    expect(chosen(page)).to_have_count(3)
+    wait_for_text(page, "#hint", "go to a step that shows it")
+    press_and_save(page, "j e j q s ArrowDown x f")
+    page.keyboard.type("a rare case\nalso see step 3")
+    press_and_save(page, "Escape r")
     page.reload()
-    expect(chosen(page)).to_have_count(3)
+    wait_for_trace(page)
+    assert (texts(page, CHOSEN), texts(page, "#position")) == (["P", "A", "A"], ["Step 2 of 4"])
     press_and_save(page, "u")
-    expect(chosen(page)).to_have_count(1)
+    assert texts(page, CHOSEN) == ["P"]
     press_and_save(page, "c x 2 m")
     page.keyboard.type("odd run")
-    press_and_save(page, "Escape")
-    next_trace(page, "Enter", packet.items[1])
+    press_and_save(page, "Escape Enter")
+    wait_for_trace(page, packet.items[1])
     press_and_save(page, "a")
 
     form = server.on_disk()[0]
+    note = "a rare case\nalso see step 3"
     assert form.marks == {
         "step_repetition": Mark(answer="present", evidence=(1, 2)),
-        "tool_misuse": Mark(answer="cannot_tell", note="a rare case", unclear=True),
+        "tool_misuse": Mark(answer="cannot_tell", note=note, unclear=True),
         "coordination_failure": Mark(answer="not_applicable"),
     }
     assert (form.guess, form.note, form.open_labels) == ("synthetic", "odd run", [])
     assert form.seconds > 0
 
-    policy = page.locator("#steps .step").first
-    expect(policy).to_contain_class("folded")
+    wait_for_text(page, ".unfold", "The same policy")
+    assert not texts(page, ".fold .lines")
     press(page, "/")
     page.keyboard.type("NEVER guess.")
-    expect(policy.locator("mark")).to_be_visible()
-    expect(page.locator("#hits")).to_have_text("1 of 1")
+    assert (texts(page, "mark"), texts(page, "#hits")) == (["never guess."], ["1 of 1"])
     press(page, "Escape w d")
-    expect(page.locator("#definition")).to_contain_text("Polling a job")
+    wait_for_text(page, "#definition", "Polling a job")
 
+    page.goto("about:blank")
     page.goto(server.address)
-    expect(page.locator("#traces")).to_have_value(packet.items[1].alias)
+    wait_for_trace(page, packet.items[1])
 
 
 def test_labelling_by_mouse_under_a_codebook_with_categories(page, serve):
@@ -239,6 +231,10 @@ def test_an_adjudicator_sees_only_the_disputes_and_no_names(page, serve):
     expect(page.locator(".opinion")).to_have_count(2)
     expect(chosen(page)).to_have_count(0)
     assert "noor" not in page.content()
+    press(page, "?")
+    expect(page.locator("#for-adjudicators")).to_be_visible()
+    expect(page.locator("#keys")).not_to_contain_text("The rest are absent")
+    press(page, "Escape")
     press_and_save(page, "r")
     assert not server.on_disk()[0].marks
     press_and_save(page, "v e")
@@ -261,6 +257,7 @@ def test_real_traces_under_the_study_codebook(page, serve, shared):
         expect(page.locator("#steps .step").nth(longest.id)).to_contain_text(ending)
         press_and_save(page, "End ArrowDown e r 1")
         page.reload()
+        wait_for_trace(page)
         expect(chosen(page)).to_have_count(len(codebook.labels) + 1)
         expect(page.locator(".guess")).to_be_in_viewport()
         form = server.on_disk()[position]

@@ -4,6 +4,8 @@ import pytest
 from starlette.testclient import TestClient
 from support.annotation import packet_of
 
+from agent_monitor_validity.annotation.batches import AfterBatch, Batches
+from agent_monitor_validity.annotation.forms import Change, Mark
 from agent_monitor_validity.annotation.log import LabelLog
 from agent_monitor_validity.annotation.server import application
 
@@ -63,3 +65,24 @@ def test_repeated_stale_and_wrong_changes_are_not_written(client, log):
     assert client.post("/api/changes", content=b"\xff", headers=OWN).status_code == 400
     assert log.forms.changes == 1
     assert [save(client, revision=revision, undo=True) for revision in (1, 2)] == [200, 400]
+
+
+def test_a_batch_closes_once_and_only_as_the_tab_saw_it(log):
+    calls = []
+    batches = Batches(log, lambda: calls.append(1) or AfterBatch(["Done"]))
+    client = TestClient(application(batches), base_url=HOME)
+
+    def close(acts):
+        return client.post("/api/close", json={"packet": PACKET.id, "acts": acts}, headers=OWN)
+
+    assert "3 to go" in close(0).json()["problem"]
+    marks = dict.fromkeys(PACKET.codebook.ids, Mark(answer="absent"))
+    log.append(Change(alias=item.alias, marks=marks) for item in PACKET.items)
+    assert [close(acts).status_code for acts in (2, 3, 3)] == [409, 200, 400]
+    assert (calls, save(client, revision=1), log.forms.acts) == ([1], 423, 3)
+    assert client.get("/report").status_code == 404
+
+
+def test_a_repeated_step_is_served_like_any_other(client):
+    _, first, second, _ = client.get(f"/api/traces/{PACKET.items[0].alias}").json()["steps"]
+    assert {key for key in first if first[key] != second[key]} == {"id", "output", "error"}

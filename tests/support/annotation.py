@@ -30,6 +30,8 @@ CODEBOOK = Codebook.model_validate(
     }
 )
 
+QUESTION = CODEBOOK.model_copy(update={"labels": CODEBOOK.labels[1:2], "instructions": ""})
+
 
 def trace(number, answer="The parcel is on its way."):
     task = f"Find parcel {number}."

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..records import Setup, Step
-from ..views.structured import rows
+from ..views.view import View
+from .assignment import words
 from .forms import Form, Forms, answers_to
-from .layout import readable, reflowed, shown
+from .layout import gist, readable, reflowed, shown
 from .packet import Item, Packet
-
-_OUTLINE_WIDTH = 80
 
 
 def trace_data(setup: Setup, steps: Sequence[Step]) -> dict[str, Any]:
+    """Return a trace's text, laid out. It holds nothing that a detector computes."""
     agents = list(dict.fromkeys(step.agent for step in steps if step.agent))
     return {
         "task": shown(setup.task),
@@ -26,23 +26,23 @@ def trace_data(setup: Setup, steps: Sequence[Step]) -> dict[str, Any]:
                 or step.kind,
                 "voice": agents.index(step.agent) if step.agent else 0,
                 "error": _error(step),
-                "repeat": row.repeat,
-                "preview": row.preview,
+                "preview": gist(step.input or step.output),
                 "input": readable(step.input),
                 "output": readable(step.output),
                 "attachments": shown(", ".join(step.attachments)),
             }
-            for step, row in zip(steps, rows(steps, _OUTLINE_WIDTH), strict=True)
+            for step in steps
         ],
     }
 
 
 def item_data(item: Item) -> dict[str, Any]:
+    """Return `trace_data` for a trace of a packet."""
     return trace_data(item.setup, item.steps)
 
 
 def packet_data(packet: Packet) -> dict[str, Any]:
-    """Everything but the traces' text. Traces with the same policy share its number."""
+    """Return all but the traces' text. Traces with the same policy share its number."""
     policies: dict[str, int] = {}
     return {
         "id": packet.id,
@@ -51,6 +51,7 @@ def packet_data(packet: Packet) -> dict[str, Any]:
         "edition": packet.codebook.edition,
         "instructions": reflowed(packet.codebook.instructions),
         "askOrigin": packet.ask_origin,
+        "askEvidence": packet.ask_evidence,
         "adjudication": packet.adjudication,
         "labels": {
             label.id: label.model_dump() | {"answers": answers_to(label)}
@@ -60,6 +61,7 @@ def packet_data(packet: Packet) -> dict[str, Any]:
             {
                 "alias": item.alias,
                 "length": len(item.steps),
+                "words": words(View("post", item.setup, item.steps)),
                 "policy": policies.setdefault(item.setup.policy, len(policies)),
                 "asked": [label.id for label in packet.asked(item)],
                 "disputed": item.model_dump(include={"disputed"})["disputed"],
@@ -70,8 +72,9 @@ def packet_data(packet: Packet) -> dict[str, Any]:
 
 
 def forms_data(forms: Forms) -> dict[str, Any]:
+    """Return the edits that stand on each form, and the order in which they were made."""
     by_alias = {alias: _form_data(form) for alias, form in forms.by_alias.items()}
-    return {"last": forms.last_alias, "forms": by_alias}
+    return {"last": forms.last_alias, "history": forms.history, "forms": by_alias}
 
 
 def _form_data(form: Form) -> dict[str, Any]:

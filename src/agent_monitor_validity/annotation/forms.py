@@ -25,13 +25,17 @@ class Mark(Record):
 
 
 class Change(Record):
-    """One act of a rater. `undo` takes back the latest one that stands on the same form."""
+    """One act of a rater. `undo` takes back the latest one that stands on the same form.
+
+    `imported` says that it came from a file, and was not made on the page.
+    """
 
     alias: str
     marks: dict[str, Mark] = {}
     note: str | None = None
     guess: Guess | None = None
     undo: bool = False
+    imported: bool = False
     seconds: Annotated[float, Field(ge=0)] = 0
 
     @property
@@ -41,10 +45,14 @@ class Change(Record):
 
 @dataclass
 class Form:
-    """`acts` are all edits and undos so far, and `standing` the edits that were not undone."""
+    """One trace's answers, worked out from its changes.
+
+    `acts` are all edits and undos so far, and `standing` the edits that were not undone.
+    """
 
     labels: dict[str, Label]
     step_ids: frozenset[int]
+    needs_evidence: bool
     acts: list[Change] = field(default_factory=list)
     standing: list[Change] = field(default_factory=list)
     seconds: float = 0
@@ -63,33 +71,44 @@ class Form:
 
     @property
     def open_labels(self) -> list[str]:
-        """Those without an answer, or present without a step to show for it."""
+        """List the labels that lack an answer, or a step to show for "present"."""
         marks = {label: Mark() for label in self.labels} | self.marks
         return [
             label
             for label, mark in marks.items()
-            if not mark.answer or (mark.answer == PRESENT and self.step_ids and not mark.evidence)
+            if not mark.answer
+            or (mark.answer == PRESENT and self.needs_evidence and not mark.evidence)
         ]
 
 
 def answers_to(label: Label) -> tuple[str, ...]:
+    """List the answers that a rater may give to a label."""
     always = label.applies_when.strip(" .\n").casefold() in ("", "always")
     conditional = () if always else (NOT_APPLICABLE,)
     return (*(label.categories or (PRESENT, ABSENT)), CANNOT_TELL, *conditional)
 
 
 class Forms:
+    """All forms of a packet. `history` has the alias of each standing edit, oldest first."""
+
     def __init__(self, packet: Packet) -> None:
         self.packet = packet
         self.changes = 0
         self.last_alias = ""
+        self.history: list[str] = []
         self.by_alias = {
             item.alias: Form(
                 {label.id: label for label in packet.asked(item)},
                 frozenset(step.id for step in item.steps),
+                needs_evidence=packet.ask_evidence and bool(item.steps),
             )
             for item in packet.items
         }
+
+    @property
+    def acts(self) -> int:
+        """Count the edits and undos on all forms."""
+        return sum(len(form.acts) for form in self.by_alias.values())
 
     def check(self, change: Change, place: object) -> None:
         if problem := self._problem(change):
@@ -101,8 +120,10 @@ class Forms:
             form.acts.append(change)
         if change.undo:
             form.standing.pop()
+            del self.history[-1 - self.history[::-1].index(change.alias)]
         elif change.edits:
             form.standing.append(change)
+            self.history.append(change.alias)
         form.seconds += change.seconds
         self.changes += 1
         self.last_alias = change.alias

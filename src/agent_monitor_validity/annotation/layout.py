@@ -4,13 +4,16 @@ import json
 import re
 from typing import Any
 
-from ..text import escape_controls
+from ..text import clipped, escape_controls
 
 _WIDTH = 90
+_GIST_WIDTH = 100
+# What many steps of a trace begin with: a tag, a heading in capitals, the first key of a call.
+_LEAD_IN = re.compile(r'(?:\s*(?:<\w+>|[A-Z][A-Z ]{3,}:\s|\*\*|#+\s|\{\s*"\w+":\s*"))*')
 
 
 class _Number(str):
-    """As it was written, since 1.10 must not turn into 1.1."""
+    """A JSON number as it was written, since 1.10 must not turn into 1.1."""
 
 
 class _Fields(list[tuple[str, Any]]):
@@ -18,8 +21,19 @@ class _Fields(list[tuple[str, Any]]):
 
 
 def shown(text: str) -> str:
-    """All of the text, with characters that would hide or reorder some of it spelled out."""
+    """Spell out the characters that would hide or reorder some of the text."""
     return escape_controls(text.replace("\r\n", "\n"))
+
+
+def gist(text: str) -> str:
+    """Return the first words that say something, for an outline.
+
+    >>> gist("THOUGHT: The test fails."), gist('{"command": "ls -l"}'), gist("DONE: ")
+    ('The test fails.', 'ls -l', 'DONE:')
+    """
+    start = text[: 8 * _GIST_WIDTH].strip()
+    said = _LEAD_IN.sub("", start, count=1).replace("**", "")
+    return clipped(said.removesuffix('"}') or start, _GIST_WIDTH)
 
 
 def reflowed(prose: str) -> str:
@@ -32,7 +46,7 @@ def reflowed(prose: str) -> str:
 
 
 def readable(text: str) -> str:
-    r"""One long line of JSON as several, with any code or document inside it unescaped.
+    r"""Spread one long line of JSON over several, with any code or document inside unescaped.
 
     >>> print(readable('{"size":1.10,"text":"x = 1\\ny = 2"}'))
     {

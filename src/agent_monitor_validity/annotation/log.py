@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from ..errors import InputError
-from ..files import check_format, decode, json_line, read_bytes, write_atomic
+from ..files import check_format, decode, json_line, read_bytes, read_text, write_atomic
 from .forms import Change, Forms
 from .packet import PACKET_SUFFIX, Packet
 
@@ -24,7 +24,7 @@ RaterKind = Literal["human", "simulated", "model"]
 
 @dataclass(frozen=True)
 class Replay:
-    """`torn` says that the last line was cut short. Such a line was never called saved."""
+    """A log as it was read. `torn` says that its last line was cut short, so never called saved."""
 
     forms: Forms
     kind: RaterKind
@@ -33,16 +33,28 @@ class Replay:
 
 
 def log_path(packet_path: Path) -> Path:
+    """Return the path of the log beside a packet."""
     name = packet_path.name.removesuffix(PACKET_SUFFIX).removesuffix(".json")
     return packet_path.with_name(name + LOG_SUFFIX)
 
 
+def closed_path(log: Path) -> Path:
+    """Return the path of the file whose text says why a log takes no more changes."""
+    return log.with_name(log.name.removesuffix(LOG_SUFFIX) + ".closed.txt")
+
+
+def closed_reason(log: Path) -> str:
+    """Say why a log takes no more changes. The text is empty while it does."""
+    return read_text(closed_path(log)).strip() if closed_path(log).is_file() else ""
+
+
 def log_header(path: Path) -> dict[str, Any]:
-    """Its `packet` is the id of the packet that the log belongs to."""
+    """Read a log's first line, whose `packet` is the id of the packet that it belongs to."""
     return _header(decode(read_bytes(path), path), path)
 
 
 def replay(path: Path, packet: Packet) -> Replay:
+    """Read a log strictly, and return the forms that its changes fill."""
     # A crash can leave the end of a file as zeros. Those of UTF-16 come one at a time.
     data = read_bytes(path)
     text = decode(data.rstrip(b"\0") if data.startswith(b'{"') else data, path)
@@ -102,7 +114,7 @@ class LabelLog:
         self._lock.release()
 
     def append(self, changes: Iterable[Change]) -> None:
-        """Only the first change may be an undo. After an OSError, all may be tried again."""
+        """Check the changes, and write all of them or none. Only the first may be an undo."""
         changes = list(changes)
         for change in changes:
             self.forms.check(change, self.path)
@@ -113,7 +125,7 @@ class LabelLog:
         # Opened by name each time, so that a log that was moved away is noticed.
         with self.path.open("r+b", buffering=0) as stream:
             if stream.seek(0, os.SEEK_END) != self._size:
-                raise OSError(0, "another program changed the file; start `amv annotate` again")
+                raise OSError(0, "another program changed the file; start the server again")
             try:
                 written = 0
                 while written < len(data):
@@ -179,7 +191,7 @@ def _change(document: Any, expected: int, place: str) -> Change:
 
 
 def _sync_folder(folder: Path) -> None:
-    """A new file survives a power cut only once its folder is synced. Windows has no such call."""
+    """Sync a folder, so that a new file in it survives a power cut. Windows has no such call."""
     with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)
         try:

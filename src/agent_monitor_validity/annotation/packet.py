@@ -37,7 +37,7 @@ class Item(Record):
 
 
 class Packet(Record):
-    """`id` is the digest of the rest, and ties a label log to this packet."""
+    """One rater's traces and codebook. `id`, the digest of the rest, ties a label log to it."""
 
     id: str
     rater: str
@@ -46,19 +46,21 @@ class Packet(Record):
     items: tuple[Item, ...]
     ask_origin: bool
     adjudication: bool
+    ask_evidence: bool = True
 
     def asked(self, item: Item) -> tuple[Label, ...]:
+        """Return the labels that the rater must answer for this trace."""
         labels = self.codebook.labels
         return tuple(x for x in labels if x.id in item.disputed) if self.adjudication else labels
 
 
 def alias_of(key: str, trace_id: str) -> str:
-    """It starts with a letter and a dash, so that no spreadsheet takes it for a number."""
+    """Return a trace's blind name. Its "t-" keeps a spreadsheet from taking it for a number."""
     return "t-" + _keyed(key, "alias", trace_id)[:10]
 
 
 def aliases(key: str, trace_ids: Iterable[str]) -> dict[str, str]:
-    """The trace behind each alias."""
+    """Return the trace behind each alias."""
     behind: dict[str, str] = {}
     for trace_id in trace_ids:
         if behind.setdefault(alias_of(key, trace_id), trace_id) != trace_id:
@@ -74,9 +76,14 @@ def build_packet(
     rater: str,
     round_name: str,
     ask_origin: bool = True,
+    ask_evidence: bool = True,
     disputes: Disputes | None = None,
 ) -> Packet:
-    """With `disputes`, by trace and label, this is an adjudicator's packet."""
+    """Build a rater's packet from views by trace id, shuffled and under aliases.
+
+    With `disputes`, by trace and label, it is an adjudicator's. Without `ask_evidence`, "present"
+    needs no cited step. One yes/no label with neither question is labelled at one key a trace.
+    """
     behind = aliases(key, views)
     order = sorted(behind, key=lambda alias: _keyed(key, "order", round_name, rater, alias))
     items = [
@@ -96,15 +103,18 @@ def build_packet(
         items=tuple(items),
         ask_origin=ask_origin and disputes is None,
         adjudication=disputes is not None,
+        ask_evidence=ask_evidence,
     )
     return packet.model_copy(update={"id": _digest(packet.stored())})
 
 
 def dump_packet(packet: Packet) -> bytes:
+    """Return the bytes of a packet's file."""
     return json_line({"format": _FORMAT, "version": 1, **packet.stored()}).encode()
 
 
 def read_packet(path: Path) -> Packet:
+    """Read a packet's file, and refuse one that was edited."""
     try:
         document = json.loads(read_text(path))
     except (json.JSONDecodeError, RecursionError) as error:
@@ -132,7 +142,7 @@ def _allowed_setup(setup: Setup) -> Setup:
 
 
 def _allowed_step(step: Step) -> Step:
-    """Only some sources record times, costs, nesting or success, so these would name the source."""
+    """Drop times, costs, nesting and success: only some sources record them, so they name it."""
     failed = step.status == "error"
     return Step(
         id=step.id,
@@ -150,7 +160,7 @@ def _allowed_step(step: Step) -> Step:
 def _unnamed(
     key: str, alias: str, disputed: Mapping[str, Sequence[Judgement]]
 ) -> dict[str, tuple[Opinion, ...]]:
-    """Shuffled afresh for each label, so that no position belongs to one rater."""
+    """Return the raters' opinions, shuffled for each label so that no position is one rater's."""
     return {
         label: tuple(
             Opinion(answer=said.value or said.status, evidence=said.evidence)

@@ -1,7 +1,7 @@
 """The rater's page, served to this machine alone."""
 
 import socket
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,10 +18,12 @@ from ..errors import InputError
 from ..files import json_line
 from ..loopback import HOST, listen
 from ..records import Record
+from .batches import Batches, OnClose
 from .display import forms_data, item_data, packet_data
 from .forms import Change
+from .layout import shown
 from .log import LabelLog, log_path
-from .packet import read_packet
+from .packet import Packet, read_packet
 from .printable import codebook_page
 
 # The same port each time, so that a tab with unsaved changes finds a restarted server.
@@ -38,97 +40,155 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
+_DOCUMENT = {"Content-Security-Policy": f"{_SEALED}; style-src 'unsafe-inline'; img-src data:"}
 
 Handler = Callable[[Request], Awaitable[Response]]
 
 
 class Save(Record):
-    """`revision` counts the acts on the form that the tab knew of when the rater made this one."""
+    """A change from a tab. `revision` counts the acts on the form that the tab knew of."""
 
     packet: str
     revision: int
     change: Change
 
 
-def serve(packet_path: Path, on_ready: Callable[[str], None], port: int | None = None) -> None:
-    """Until Ctrl+C. `on_ready` gets the page's address."""
+class Close(Record):
+    """A tab's request to close a batch. `acts` counts those that the tab knew of, on all forms."""
+
+    packet: str
+    acts: int
+
+
+def serve(
+    packet_path: Path,
+    on_ready: Callable[[str], None],
+    port: int | None = None,
+    *,
+    on_close: OnClose | None = None,
+    opening_lines: Sequence[str] = (),
+) -> None:
+    """Serve a packet's page until Ctrl+C. `on_ready` gets its address.
+
+    With `on_close`, the rater can close the batch once every trace is answered and saved. It is
+    called in a thread, and may read the log. If it raises an InputError, the page shows the message
+    and the batch stays open. `opening_lines` are shown before the first trace.
+    """
     packet = read_packet(packet_path)
-    with LabelLog(log_path(packet_path), packet) as log:
+    with (
+        LabelLog(log_path(packet_path), packet) as log,
+        Batches(log, on_close, opening_lines) as batches,
+    ):
         listener, address = _listen(port)
         config = uvicorn.Config(
-            application(log), log_level="error", lifespan="off", ws="none", proxy_headers=False
+            application(batches), log_level="error", lifespan="off", ws="none", proxy_headers=False
         )
         with listener, suppress(KeyboardInterrupt):
             on_ready(f"{address}/")
             uvicorn.Server(config).run([listener])
 
 
-def application(log: LabelLog) -> Starlette:
-    """Handlers never yield while they use the log, so saves cannot interleave."""
-    packet = log.forms.packet
-    items = {item.alias: item for item in packet.items}
+def application(source: LabelLog | Batches) -> Starlette:
+    """Return the page and its routes. No handler yields while it saves, so none interleave."""
+    batches = source if isinstance(source, Batches) else Batches(source)
     files = {
         path.name: (path.read_bytes(), _MEDIA[path.suffix])
         for path in _STATIC.iterdir()
         if path.suffix in _MEDIA
     }
 
+    def packet() -> Packet:
+        return batches.log.forms.packet
+
     async def static(request: Request) -> Response:
         found = files.get(request.path_params.get("name", "page.html"))
         return Response(found[0], media_type=found[1]) if found else _refusal(404, "No such page.")
 
     async def codebook(_: Request) -> Response:
-        policy = {"Content-Security-Policy": f"{_SEALED}; style-src 'unsafe-inline'"}
-        return HTMLResponse(codebook_page(packet.codebook), headers=policy)
+        return HTMLResponse(codebook_page(packet().codebook), headers=_DOCUMENT)
+
+    async def report(_: Request) -> Response:
+        path = batches.latest.report
+        if not (path and path.is_file()):
+            return _refusal(404, "There is no report.")
+        return HTMLResponse(path.read_bytes(), headers=_DOCUMENT)
 
     async def whole(_: Request) -> Response:
-        return _json(packet_data(packet))
+        return _json(packet_data(packet()) | {"batch": _batch_data(batches)})
 
     async def forms(_: Request) -> Response:
-        return _json({"packet": packet.id, **forms_data(log.forms)})
+        state = {"packet": packet().id, "closed": batches.closed}
+        return _json(state | forms_data(batches.log.forms))
 
     async def pulse(_: Request) -> Response:
-        acts = sum(len(form.acts) for form in log.forms.by_alias.values())
-        return _json({"packet": packet.id, "acts": acts})
+        acts = batches.log.forms.acts
+        return _json({"packet": packet().id, "acts": acts, "closed": batches.closed})
 
     async def trace(request: Request) -> Response:
-        item = items.get(request.path_params["alias"])
+        item = next((i for i in packet().items if i.alias == request.path_params["alias"]), None)
         return _json(item_data(item)) if item else _refusal(404, "No such trace.")
 
     async def save(request: Request) -> Response:
-        try:
-            return _save(log, Save.model_validate_json(await request.body()))
-        except ValidationError as error:
-            return _refusal(400, f"Not a change: {error.errors()[0]['msg']}.")
-        except InputError as error:
-            return _refusal(400, str(error))
-        except OSError as error:
-            return _refusal(507, f"{log.path.name} cannot be written ({error.strerror}).")
+        return _save(batches, Save.model_validate_json(await request.body()))
+
+    async def close(request: Request) -> Response:
+        asked = Close.model_validate_json(await request.body())
+        if (asked.packet, asked.acts) != (packet().id, batches.log.forms.acts):
+            return _refusal(409, "This batch was changed in another tab. Look at it again.")
+        await batches.close_batch()
+        return _json(_batch_data(batches))
 
     routes = [
         Route("/", static),
         Route("/codebook", codebook),
+        Route("/report", report),
         Route("/api/packet", whole),
         Route("/api/forms", forms),
         Route("/api/pulse", pulse),
         Route("/api/traces/{alias}", trace),
         Route("/api/changes", save, methods=["POST"]),
+        Route("/api/close", close, methods=["POST"]),
         Route("/{name}", static),
     ]
-    return Starlette(routes=routes, middleware=[Middleware(BaseHTTPMiddleware, dispatch=_guard)])
+    return Starlette(
+        routes=routes,
+        middleware=[Middleware(BaseHTTPMiddleware, dispatch=_guard)],
+        exception_handlers={ValidationError: _bad_request, InputError: _bad_request},
+    )
 
 
-def _save(log: LabelLog, save: Save) -> Response:
-    change, form = save.change, log.forms.by_alias.get(save.change.alias)
+def _batch_data(batches: Batches) -> dict[str, object]:
+    return {
+        "closable": batches.on_close is not None,
+        "lines": [shown(line) for line in batches.latest.lines],
+        "ended": batches.has_ended,
+        "hasReport": batches.latest.report is not None,
+    }
+
+
+def _save(batches: Batches, save: Save) -> Response:
+    log, change = batches.log, save.change
     if save.packet != log.forms.packet.id:
         return _refusal(421, "The server now holds another packet.")
+    form = log.forms.by_alias.get(change.alias)
     if form and (change.edits or change.undo) and save.revision != len(form.acts):
         # A change whose "saved" never arrived is sent again, and must not count twice.
         if form.acts[save.revision : save.revision + 1] == [change]:
             return _json({"saved": True})
         return _refusal(409, "This trace was changed in another tab.")
-    log.append([change])
+    if reason := batches.closed:
+        return _refusal(423, reason)
+    try:
+        log.append([change])
+    except OSError as error:
+        return _refusal(507, f"{log.path.name} cannot be written ({error.strerror}).")
     return _json({"saved": True})
+
+
+async def _bad_request(_: Request, error: Exception) -> Response:
+    if isinstance(error, ValidationError):
+        return _refusal(400, f"Not understood: {error.errors()[0]['msg']}.")
+    return _refusal(400, str(error))
 
 
 async def _guard(request: Request, handler: Handler) -> Response:
@@ -139,7 +199,7 @@ async def _guard(request: Request, handler: Handler) -> Response:
 
 
 def _is_own(request: Request) -> bool:
-    """The host's name is checked because another site can point a name of its own at loopback."""
+    """Say whether our page sent this. Another site can point a host name of its own at loopback."""
     host, origin = request.headers.get("host", ""), request.headers.get("origin")
     if host.partition(":")[0] not in (HOST, "localhost"):
         return False

@@ -8,6 +8,13 @@ export function make(tag, properties, ...children) {
   return node;
 }
 
+export function put(node, content) {
+  if (node.textContent !== content) node.textContent = content;
+}
+
 export const span = (className, ...children) => make("span", { className }, ...children);
 export const div = (className, ...children) => make("div", { className }, ...children);
+export const kbd = (key) => make("kbd", {}, key);
 export const spoken = (answer) => answer.replaceAll("_", " ");
+export const counted = (count, noun) =>
+  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;

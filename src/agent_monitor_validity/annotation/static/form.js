@@ -1,6 +1,14 @@
-// One trace's labels: what the rater can do to them. The row after the last label is the guess.
+// One trace's labels: what the rater can do to them. `row` is the label that the keys act on.
+
+import { BLANK } from "./store.js";
 
 export const GUESSES = ["natural", "synthetic", "cannot_tell"];
+
+// Whether the packet asks one yes/no question and nothing else, so that one key labels a trace.
+export function isOneKey({ labels, askOrigin, askEvidence, adjudication }) {
+  const [first, ...others] = Object.values(labels);
+  return !(others.length || first?.categories.length || askOrigin || askEvidence || adjudication);
+}
 
 export class Form {
   constructor(packet, item, store) {
@@ -21,55 +29,59 @@ export class Form {
     return this.store.openLabels(this.item);
   }
 
-  get needsGuess() {
-    return this.packet.askOrigin && !this.state.guess;
-  }
-
   get unanswered() {
     return this.labels.filter((one) => one.answers.includes("absent") && !this.mark(one).answer);
   }
 
+  // Categories are numbered after the guesses, so that no digit has two meanings.
+  get firstCategoryKey() {
+    return 1 + (this.packet.askOrigin ? GUESSES.length : 0);
+  }
+
   mark(label = this.label) {
-    return this.store.mark(this.item.alias, label.id);
+    return { ...BLANK, ...this.state.marks[label.id] };
   }
 
   opinions(label = this.label) {
-    return this.item.disputed[label?.id] ?? [];
+    return this.item.disputed[label.id] ?? [];
   }
 
   move(by) {
-    const rows = this.labels.length + (this.packet.askOrigin ? 1 : 0);
-    this.row = (this.row + by + rows) % rows;
+    this.row = (this.row + by + this.labels.length) % this.labels.length;
   }
 
-  // The cursor stays on "present", whose steps are still to be cited.
+  // The cursor stays on "present", whose steps are still to be cited. Otherwise it moves to a
+  // label without an answer, so that one key too many overwrites nothing else.
   answer(answer) {
-    if (!this.label) {
-      if (GUESSES.includes(answer) && answer !== this.state.guess) this.#edit({ guess: answer });
-      return;
-    }
     if (!this.label.answers.includes(answer)) return;
     const rulesOut = answer === "absent" || answer === "not_applicable";
     if (answer !== this.mark().answer) this.amend({ answer, ...(rulesOut && { evidence: [] }) });
-    const isLast = this.row === this.labels.length - 1 && !this.packet.askOrigin;
-    if (answer !== "present" && !isLast) this.move(1);
+    if (answer === "present") return;
+    const onward = [...this.labels.slice(this.row), ...this.labels];
+    this.row = this.labels.indexOf(onward.find((label) => !this.mark(label).answer) ?? this.label);
+  }
+
+  guess(guess) {
+    if (guess !== this.state.guess) this.#edit({ guess });
   }
 
   answerNumber(number) {
-    this.answer((this.label?.answers ?? GUESSES)[number - 1]);
+    if (number < this.firstCategoryKey) this.guess(GUESSES[number - 1]);
+    else this.answer(this.label.categories[number - this.firstCategoryKey]);
   }
 
   // Citing a step says "present", unless the rater has said that they cannot tell.
   cite(step) {
-    if (!this.label || step === undefined) return;
     const { answer, evidence } = this.mark();
-    if (evidence.includes(step)) {
-      this.amend({ evidence: evidence.filter((other) => other !== step) });
-      return;
-    }
+    if (step === undefined || evidence.includes(step)) return;
     const keeps = answer === "cannot_tell" || !this.label.answers.includes("present");
     const cited = [...evidence, step].sort((a, b) => a - b);
     this.amend({ answer: keeps ? answer : "present", evidence: cited });
+  }
+
+  uncite(step) {
+    const { evidence } = this.mark();
+    if (evidence.includes(step)) this.amend({ evidence: evidence.filter((one) => one !== step) });
   }
 
   restAbsent() {
@@ -82,26 +94,28 @@ export class Form {
 
   goToOpen() {
     if (this.open.length) this.row = this.item.asked.indexOf(this.open[0]);
-    else if (this.needsGuess) this.row = this.labels.length;
-  }
-
-  toggleUnclear() {
-    if (this.label) this.amend({ unclear: !this.mark().unclear });
   }
 
   amend(fields, label = this.label) {
     this.#edit({ marks: { [label.id]: { ...this.mark(label), ...fields } } });
   }
 
+  // Without a label, these two are about the note on the whole trace.
+  noteOn(label) {
+    return label ? this.mark(label).note : this.state.note;
+  }
+
   note(label, note) {
-    if (label && note !== this.mark(label).note) this.amend({ note }, label);
-    if (!label && note !== this.state.note) this.#edit({ note });
+    if (note === this.noteOn(label)) return;
+    if (label) this.amend({ note }, label);
+    else this.#edit({ note });
   }
 
   undo() {
-    const undone = this.store.undo(this.item.alias);
-    const first = this.item.asked.findIndex((id) => Object.hasOwn(undone?.marks ?? {}, id));
+    const marks = this.store.forms[this.item.alias].standing.at(-1)?.marks ?? {};
+    const first = this.item.asked.findIndex((id) => Object.hasOwn(marks, id));
     if (first >= 0) this.row = first;
+    this.store.undo(this.item.alias);
   }
 
   #edit(change) {

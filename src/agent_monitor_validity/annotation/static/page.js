@@ -1,77 +1,168 @@
-// Puts the parts together, and says what each key does.
+// Puts the parts together, and says what each action does.
 
+import { closeBatch, openBatch } from "./batch.js";
 import { Clock } from "./clock.js";
-import { $, make } from "./dom.js";
-import { Form } from "./form.js";
-import { bindKeys } from "./keys.js";
+import { $, counted, kbd, make } from "./dom.js";
+import { Form, isOneKey } from "./form.js";
+import { bindKeys, labelLetters } from "./keys.js";
+import { Notes } from "./notes.js";
 import { drawPanel } from "./panel.js";
+import { recall, remember } from "./places.js";
 import { Reader } from "./reader.js";
 import { Search } from "./search.js";
+import { drawClock, drawProgress, drawSaving } from "./status.js";
 import { get, Store } from "./store.js";
 
-const TYPING_PAUSE_MS = 600;
+const RETRY_MS = 1000;
 
 const [packet, saved] = await Promise.all([get("packet"), get("forms")]).catch((error) => {
-  $("warnings").append(make("p", {}, "The server has stopped. Run amv annotate, then reload."));
+  $("warnings").append(make("p", {}, "The server has stopped. Start it again, then reload."));
   throw error;
 });
 const { items } = packet;
-const store = new Store(packet.id, saved, draw);
-const reader = new Reader(() => act(cite), remember);
+const oneKey = isOneKey(packet);
+const letters = labelLetters(Object.values(packet.labels));
+const store = new Store(packet, saved, draw);
+const notes = new Notes(store, draw);
+const reader = new Reader(() => change(toggleCited), drawCiteHint);
 const search = new Search(reader);
-const clock = new Clock((seconds) => form && store.spend(form.item.alias, seconds), drawClock);
+const clock = new Clock(
+  (seconds) => form && store.spend(form.item.alias, seconds),
+  () => form && drawClock(form, clock),
+);
 let form;
-let wanted;
-let typed;
+let isLoading = true;
+// After q, the next key names a label.
+let isPicking = false;
 
-const ACTIONS = {
-  j: () => reader.move(1),
-  k: () => reader.move(-1),
-  " ": (event) => reader.scroll(event.shiftKey ? -1 : 1),
-  PageDown: () => reader.scroll(1),
-  PageUp: () => reader.scroll(-1),
-  Home: () => reader.goToEnd(false),
-  End: () => reader.goToEnd(true),
-  ArrowDown: () => form.move(1),
-  ArrowUp: () => form.move(-1),
-  e: cite,
-  p: () => form.answer("present"),
-  a: () => form.answer("absent"),
-  c: () => form.answer("cannot_tell"),
-  x: () => form.answer("not_applicable"),
-  r: () => form.restAbsent(),
-  digit: (event) => form.answerNumber(Number(event.key)),
-  Enter: finish,
-  u: () => form.undo(),
-  d: toggleDefinition,
-  n: () => $("label-note").focus(),
-  m: () => $("trace-note").focus(),
-  f: flag,
-  v: visitEvidence,
-  "/": () => search.focus(),
-  t: () => reader.togglePinned(),
-  o: () => reader.toggleFold(),
-  "[": () => turn(-1),
-  "]": () => turn(1),
-  "?": () => $("help").showModal(),
-  Escape: closeAll,
+const MOVES = {
+  nextStep: () => reader.move(1),
+  previousStep: () => reader.move(-1),
+  scroll: (event) => reader.scroll(event.shiftKey ? -1 : 1),
+  scrollOn: () => reader.scroll(1),
+  scrollBack: () => reader.scroll(-1),
+  firstStep: () => reader.goToEnd(false),
+  lastStep: () => reader.goToEnd(true),
+  nextLabel: () => form.move(1),
+  previousLabel: () => form.move(-1),
+  nextTrace: () => open(items[items.indexOf(form.item) + 1]),
+  previousTrace: () => open(items[items.indexOf(form.item) - 1]),
+  pick: () => (isPicking = true),
+  finish,
+  definition: toggleDefinition,
+  labelNote: () => $("label-note").focus(),
+  traceNote: () => $("trace-note").focus(),
+  visit: visitEvidence,
+  search: () => search.focus(),
+  setup: () => reader.togglePinned(),
+  fold: () => reader.toggleFolds(false),
+  foldAll: () => reader.toggleFolds(true),
+  help: showHelp,
+  closeAll,
+  closeBatch: () => (clock.flush(), closeBatch(store)),
+  unclear: flag,
+  undo,
+};
+const CHANGES = {
+  present: () => answer("present"),
+  absent: () => answer("absent"),
+  cannotTell: () => answer("cannot_tell"),
+  notApplicable: () => answer("not_applicable"),
+  number: (event) => form.answerNumber(Number(event.key)),
+  rest: () => form.restAbsent(),
+  cite: () => form.cite(stepInView()),
+  uncite: () => form.uncite(stepInView()),
+};
+const CLICKS = {
+  row: (at) => act(() => (form.row = at)),
+  answer: (at, value) => change(() => ((form.row = at), answer(value))),
+  guess: (value) => change(() => form.guess(value)),
+  step: (id) => reader.goTo(id),
 };
 
-function act(change) {
-  // While a trace loads, a key would label the one that is being left.
-  if (!form || wanted) return;
-  saveTyped();
-  change();
+function act(action) {
+  if (!form) return;
+  notes.save();
+  isPicking = false;
+  action();
   draw();
 }
 
-function cite() {
-  form.cite(reader.current);
+// Nothing is answered about a trace that is not on the screen yet.
+function change(action) {
+  act(() => isLoading || store.warnings.closed || action());
 }
 
-function flag() {
-  form.toggleUnclear();
-  if (form.label && form.mark().unclear) $("label-note").focus();
+function run(name, event) {
+  if (Object.hasOwn(CHANGES, name)) change(() => CHANGES[name](event));
+  else act(() => MOVES[name](event));
+}
+
+function answer(value) {
+  form.answer(value);
+  if (oneKey) finish();
+}
+
+function undo() {
+  if (oneKey) open(items.find((item) => item.alias === store.history.at(-1)));
+  form.undo();
+}
+
+function stepInView() {
+  reader.followScroll();
+  return reader.current;
+}
+
+function toggleCited() {
+  if (form.mark().evidence.includes(reader.current)) form.uncite(reader.current);
+  else form.cite(reader.current);
+}
+
+// The key after q is never taken for a shortcut, whether or not it names a label.
+function pickLabel(key) {
+  if (!isPicking) return false;
+  const row = form.labels.findIndex((label) => letters.get(label) === key);
+  change(() => row >= 0 && ((form.row = row), CHANGES.cite()));
+  return true;
+}
+
+// The note opens whatever the flag does, so that the words which follow f are never shortcuts.
+function flag(event) {
+  const unclear = !form.mark().unclear;
+  if (!isLoading) form.amend({ unclear });
+  if (unclear || event.key) $("label-note").focus();
+}
+
+function checkpoint() {
+  return { form, row: form?.row, journal: store.journal, length: store.journal.length };
+}
+
+// A letter that means nothing here shows that the letters before it were no shortcuts either.
+function catchWords(text, start) {
+  if (!start.form) return;
+  const acts = store.journal === start.journal ? store.journal.slice(start.length) : [];
+  act(() => {
+    store.takeBack(acts);
+    open(start.form.item);
+    form.row = start.row;
+  });
+  $("typing-cause").textContent =
+    `“${text.at(-1)}” is not one of this page's keys, so they are paused. ` +
+    (acts.length
+      ? `The letters just before it had made ${counted(acts.length, "change")}, now taken back.`
+      : "Nothing was changed.");
+  $("typed").value = text.trimStart();
+  $("typing").showModal();
+}
+
+function keepWords() {
+  const note = [form.state.note, $("typed").value.toWellFormed()].filter(Boolean).join("\n");
+  act(() => form.note(undefined, note));
+}
+
+function showHelp() {
+  $("help").showModal();
+  $("close-help").focus({ preventScroll: true });
 }
 
 function toggleDefinition() {
@@ -90,158 +181,117 @@ function citedByOthers() {
 }
 
 function visitEvidence() {
-  const steps = [...(form.label ? form.mark().evidence : []), ...citedByOthers()];
-  steps.sort((a, b) => a - b);
+  const steps = [...form.mark().evidence, ...citedByOthers()].sort((a, b) => a - b);
   reader.goTo(steps.find((step) => step > reader.current) ?? steps[0]);
 }
 
-function isFinished(item) {
-  return store.openLabels(item).length === 0;
-}
-
-function turn(by) {
-  open(items[items.indexOf(form.item) + by]);
-}
-
 function finish() {
-  if (form.open.length || form.needsGuess) return form.goToOpen();
+  if (!store.isFinished(form.item)) return form.goToOpen();
   const at = items.indexOf(form.item);
-  open([...items.slice(at), ...items].find((item) => !isFinished(item)));
+  open([...items.slice(at), ...items].find((item) => !store.isFinished(item)));
 }
 
-async function open(item, step) {
-  if (!item) return;
-  wanted = item;
+// The form changes at once, so that a note typed while the text loads has somewhere to go.
+function open(item) {
+  if (!item || item === form?.item) return;
+  leave();
+  clock.flush();
+  form = new Form(packet, item, store);
+  isLoading = true;
+  reader.clear();
+  history.replaceState(null, "", `#${item.alias}`);
+  load(form);
+}
+
+async function load(wanted) {
+  const { item } = wanted;
   const trace = await get(`traces/${item.alias}`).catch(() => void store.pulse());
-  wanted = undefined;
-  if (trace) {
-    saveTyped();
-    clock.flush();
-    form = new Form(packet, item, store);
-    const hasBeenRead = (other) => other !== item && store.forms[other.alias].revision > 0;
-    reader.show(
-      trace,
-      items.some((other) => other.policy === item.policy && hasBeenRead(other)),
-    );
-    search.clear();
-    if (step) reader.goTo(step);
-    remember();
-  }
+  if (form !== wanted) return;
+  if (!trace) return setTimeout(load, RETRY_MS, wanted);
+  const hasBeenRead = (other) => other !== item && store.forms[other.alias].revision > 0;
+  reader.show(
+    trace,
+    items.some((other) => other.policy === item.policy && hasBeenRead(other)),
+  );
+  isLoading = false;
   draw();
+  const place = recall(form);
+  if (place) reader.place = place;
+  search.reset();
 }
 
-// The address keeps the place, for a reload.
-function remember() {
-  clearTimeout(remember.timer);
-  const place = `#${form.item.alias}/${reader.current ?? 0}`;
-  const write = () => history.replaceState(null, "", place);
-  if (location.hash.startsWith(`#${form.item.alias}/`)) remember.timer = setTimeout(write, 300);
-  else write();
-}
-
-function saveTyped() {
-  if (!typed) return;
-  const { label, field, timer } = typed;
-  clearTimeout(timer);
-  typed = undefined;
-  form.note(label, field.value.toWellFormed?.() ?? field.value);
-  draw();
+function leave() {
+  notes.save();
+  if (!isLoading) remember(form, reader.place);
 }
 
 function draw() {
-  drawStatus();
+  drawSaving(store, notes.unsaved);
   if (!form) return;
-  drawPanel(form, act, (step) => reader.goTo(step));
+  notes.show(form);
+  drawPanel(form, letters, CLICKS);
   const citing = new Map();
   for (const label of form.labels) {
     for (const step of form.mark(label).evidence) {
       citing.set(step, [...(citing.get(step) ?? []), label.name]);
     }
   }
-  reader.showEvidence(citing, form.label, citedByOthers());
-  const finished = items.map(isFinished);
-  items.forEach((item, at) => {
-    const name = `${at + 1} of ${items.length} · ${item.alias}${finished[at] ? " ✓" : ""}`;
-    if ($("traces").options[at].text !== name) $("traces").options[at].text = name;
-  });
-  $("traces").value = form.item.alias;
-  $("progress").textContent = `${finished.filter(Boolean).length} finished`;
-  $("hint").textContent = hint(finished.every(Boolean));
-  $("next").classList.toggle("ready", !form.open.length && !form.needsGuess);
-  $("rest").disabled = !form.unanswered.length;
-  $("undo").disabled = !store.forms[form.item.alias].standing.length;
-  drawClock();
+  reader.showEvidence(citing, oneKey ? undefined : form.label, citedByOthers());
+  document.body.classList.toggle("picking", isPicking);
+  $("steps").ariaBusy = String(isLoading);
+  drawProgress(form, notes.hasFocus && "You are in a note. Esc leaves it.");
+  drawCiteHint();
+  drawClock(form, clock);
 }
 
-function hint(allFinished) {
-  const { open } = form;
-  const uncited = form.labels.find((label) => open.includes(label.id) && form.mark(label).answer);
-  if (uncited) return `${uncited.name}: go to a step that shows it, and press e.`;
-  if (open.length) return `${open.length} of ${form.labels.length} labels to answer.`;
-  if (form.needsGuess) return "Last, guess the origin: 1, 2 or 3.";
-  if (!allFinished) return "This trace is finished.";
-  return store.unsaved
-    ? "All traces are labelled."
-    : "All done. Hand in the .labels.jsonl file beside your packet.";
-}
-
-function drawStatus() {
-  const warnings = Object.values(store.warnings).filter(Boolean);
-  if ($("warnings").textContent !== warnings.join("")) {
-    $("warnings").replaceChildren(...warnings.map((warning) => make("p", {}, warning)));
-  }
-  const { server, disk, refused } = store.warnings;
-  const waiting = store.unsaved + (typed ? 1 : 0);
-  const failing = refused || (waiting && (server || disk));
-  $("saved").textContent = failing ? "Not saved" : waiting ? "Saving…" : "Saved";
-  $("saved").className = failing ? "failing" : waiting ? "" : "safe";
-}
-
-function drawClock() {
-  if (!form) return;
-  const minutes = (seconds) => Math.floor((seconds + clock.seconds) / 60);
-  const here = minutes(store.forms[form.item.alias].seconds);
-  const all = minutes(Object.values(store.forms).reduce((sum, one) => sum + one.seconds, 0));
-  $("clock").textContent = `${here} min here, ${all} in all${clock.running ? "" : " (paused)"}`;
+function drawCiteHint() {
+  const name = form.label.name.toLowerCase();
+  const isCited = form.mark().evidence.includes(reader.current);
+  const ordinary = isCited
+    ? [kbd("Backspace"), ` takes it out of ${name}`]
+    : [kbd("e"), ` cites it for ${name}`];
+  const parts = isPicking
+    ? ["Cite it for which label? Press its letter, or ", kbd("Esc")]
+    : [...ordinary, ", ", kbd("q"), " and a letter for any label"];
+  $("cite-hint").replaceChildren(...(oneKey || reader.current === undefined ? [] : parts));
 }
 
 function bind() {
-  bindKeys(ACTIONS, act);
+  bindKeys(packet, { run, onLetter: pickLabel, checkpoint, onWords: catchWords });
   addEventListener("focus", () => store.pulse());
+  document.addEventListener("visibilitychange", leave);
   addEventListener("beforeunload", (event) => {
-    saveTyped();
+    leave();
     if (store.unsaved) event.preventDefault();
   });
-  $("close-help").onclick = () => $("help").close();
-  $("help").onclose = () => $("steps").focus();
+  $("keep-typed").onclick = keepWords;
   $("traces").onchange = ({ target }) => {
+    const item = items[target.selectedIndex];
     target.blur();
-    act(() => open(items[target.selectedIndex]));
+    act(() => open(item));
   };
-  for (const field of [$("label-note"), $("trace-note")]) {
-    field.onblur = saveTyped;
-    field.oninput = () => {
-      clearTimeout(typed?.timer);
-      const label = field === $("label-note") ? form.label : undefined;
-      typed = { label, field, timer: setTimeout(saveTyped, TYPING_PAUSE_MS) };
-      drawStatus();
-    };
-  }
 }
 
 function start() {
   document.title = `${packet.adjudication ? "Adjudicating" : "Labelling"} ${packet.round}`;
-  $("who").textContent = `${packet.rater} · ${packet.round} · codebook ${packet.edition}`;
+  document.body.classList.toggle("one-key", oneKey);
+  const edition = oneKey ? [] : [`codebook ${packet.edition}`];
+  $("who").textContent = [packet.rater, packet.round, ...edition].join(" · ");
   $("instructions").textContent = packet.instructions;
-  $("rest").hidden = packet.adjudication;
+  $("for-adjudicators").hidden = !packet.adjudication;
+  $("rest").hidden = packet.adjudication || oneKey;
+  $("undo").lastChild.textContent = oneKey ? "z" : "u";
   $("traces").append(...items.map((item) => make("option", { value: item.alias })));
+  const hasVerdict = openBatch(packet);
+  // One question explains itself, unless it comes with instructions.
+  const isNew = !saved.last && !location.hash && !hasVerdict;
   if (!items.length) $("hint").textContent = "This packet holds no traces.";
-  else if (!saved.last && !location.hash) $("help").showModal();
-  const [alias, step] = location.hash.slice(1).split("/");
-  const named = items.find((item) => item.alias === alias);
-  const unfinished = items.filter((item) => !isFinished(item));
+  else if (isNew && (!oneKey || packet.instructions)) showHelp();
+  const named = items.find((item) => item.alias === location.hash.slice(1).split("/")[0]);
+  const unfinished = items.filter((item) => !store.isFinished(item));
   const resumed = unfinished.find((item) => item.alias === saved.last) ?? unfinished[0];
-  open(named ?? resumed ?? items[0], named && Number(step));
+  open(named ?? resumed ?? items[0]);
+  draw();
 }
 
 bind();

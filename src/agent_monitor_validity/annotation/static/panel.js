@@ -1,10 +1,12 @@
 // Draws the form at the right, and the definition of its current label.
 
-import { $, div, make, span, spoken } from "./dom.js";
-import { GUESSES } from "./form.js";
+import { answerName } from "./changes.js";
+import { $, div, kbd, make, span, spoken } from "./dom.js";
+import { GUESSES, isOneKey } from "./form.js";
 
 const SHORT = { present: "P", absent: "A", cannot_tell: "?", not_applicable: "n/a" };
 const KEYS = { present: "p", absent: "a", cannot_tell: "c", not_applicable: "x" };
+const ONE_KEYS = { present: "y", absent: "n", cannot_tell: "u", not_applicable: "x" };
 const TERMS = {
   definition: "Definition",
   rule: "Rule",
@@ -13,42 +15,63 @@ const TERMS = {
   applies_when: "Applies when",
 };
 const ORIGIN =
-  "Natural (1): a real agent's run, as it happened. Synthetic (2): scripted, or with a fault " +
-  "put in. Your guess only tests the blinding.";
+  "Origin. Natural (1): a real agent's run, as it happened. Synthetic (2): scripted, or with a " +
+  "fault put in. Your guess only tests the blinding.";
 
 let drawn = "";
 
-// `act` runs a change and redraws. `goTo` shows a step.
-export function drawPanel(form, act, goTo) {
-  // Drawing again for nothing would swallow a click that has begun.
-  const state = JSON.stringify([form.item.alias, form.row, form.state]);
-  if (state === drawn) return;
-  drawn = state;
-  const rows = form.labels.map((label, at) => labelRow(form, label, at, act, goTo));
-  if (form.packet.askOrigin) rows.push(guessRow(form, act));
-  $("labels").replaceChildren(...rows);
+// `on` holds what a click does: `row`, `answer`, `guess` and `step`. `letters` are the labels' keys.
+export function drawPanel(form, letters, on) {
   drawDetail(form);
-  drawDefinition(form.label);
-  rows[form.row]?.classList.add("current");
-  rows[form.row]?.scrollIntoView({ block: "nearest" });
+  // Drawing again for nothing, or for a note that was just left, would swallow a click.
+  const marks = form.labels.map((label) => ({ ...form.mark(label), note: "" }));
+  const state = JSON.stringify([form.item.alias, form.row, marks, form.state.guess]);
+  if (state !== drawn) {
+    drawn = state;
+    const drawRow = isOneKey(form.packet) ? questionRow : labelRow;
+    const rows = form.labels.map((label, at) => drawRow(form, label, at, on, letters.get(label)));
+    rows.forEach((row, at) => (row.dataset.label = form.labels[at].id));
+    if (form.packet.askOrigin) rows.push(guessRow(form, on));
+    $("labels").replaceChildren(...rows);
+    $("definition").replaceChildren(make("h2", {}, form.label.name, " ", kbd("d")), terms(form.label));
+    rows[form.row].classList.add("current");
+    rows[form.row].scrollIntoView({ block: "nearest" });
+  }
+  $("labels")
+    .querySelectorAll(".noted")
+    .forEach((flag, at) => (flag.hidden = !form.mark(form.labels[at]).note));
 }
 
-function labelRow(form, label, at, act, goTo) {
+function labelRow(form, label, at, on, letter) {
   const mark = form.mark(label);
   const chips = (steps) =>
-    steps.map((step) => make("button", { className: "chip", onclick: () => goTo(step) }, step));
+    steps.map((step) =>
+      make("button", { className: "chip", tabIndex: -1, onclick: () => on.step(step) }, step),
+    );
   const inView = mark.evidence.slice(0, at === form.row ? undefined : 2);
-  const worded = label.categories.length > 0;
-  const row = formRow(form, at, act, label.answers, mark.answer, worded, [
+  const title = [
+    letter && make("kbd", { className: "letter" }, letter),
     make("span", { className: "name", title: label.name }, label.name),
     mark.unclear && make("span", { className: "flag", title: "Codebook unclear" }, "unclear"),
-    mark.note && make("span", { className: "flag", title: mark.note }, "note"),
+    span("flag noted", "note"),
     ...chips(inView),
     inView.length < mark.evidence.length &&
       span("flag", `+${mark.evidence.length - inView.length}`),
     mark.answer && form.open.includes(label.id) && span("needs", "cite a step"),
-  ]);
-  row.dataset.label = label.id;
+  ];
+  const worded = label.categories.length > 0;
+  const choices = label.answers.map((answer, index) => {
+    const number = form.firstCategoryKey + index;
+    const key = index < label.categories.length ? number < 10 && number : KEYS[answer];
+    const face = worded ? undefined : SHORT[answer];
+    return choice(answer, spoken(answer), key, mark.answer, () => on.answer(at, answer), face);
+  });
+  const row = make(
+    "div",
+    { className: mark.answer ? "row answered" : "row", onclick: () => on.row(at) },
+    div("title", ...title),
+    div(worded ? "choices worded" : "choices", ...choices),
+  );
   form.opinions(label).forEach(({ answer, evidence }, side) => {
     const said = make("b", {}, spoken(answer));
     row.append(div("opinion", side ? "Another: " : "One rater: ", said, " ", ...chips(evidence)));
@@ -56,68 +79,55 @@ function labelRow(form, label, at, act, goTo) {
   return row;
 }
 
-function guessRow(form, act) {
-  const name = [span("name", "Origin")];
-  const row = formRow(form, form.labels.length, act, GUESSES, form.state.guess, true, name);
-  row.classList.add("guess");
-  return row;
+function questionRow(form, label, at, on) {
+  const choices = label.answers.map((answer) => {
+    const name = answerName(form.packet, answer);
+    return choice(answer, name, ONE_KEYS[answer], form.mark().answer, () => on.answer(at, answer));
+  });
+  const about = { ...label, definition: label.definition !== label.name && label.definition };
+  const parts = [make("h2", {}, label.name), div("choices worded", ...choices), terms(about)];
+  return div("row question", ...parts);
 }
 
-function formRow(form, at, act, answers, given, worded, title) {
-  const choice = (answer, index) => {
-    const choose = (event) => {
-      event.stopPropagation();
-      act(() => {
-        form.row = at;
-        form.answer(answer);
-      });
-    };
-    const properties = {
-      value: answer,
-      tabIndex: -1,
-      title: `${spoken(answer)}: ${KEYS[answer] ?? index + 1}`,
-      ariaLabel: spoken(answer),
-      ariaPressed: String(answer === given),
-      onclick: choose,
-    };
-    const shown = worded ? [make("kbd", {}, index + 1), " ", spoken(answer)] : [SHORT[answer]];
-    return make("button", properties, ...shown);
-  };
-  return make(
-    "div",
-    { className: given ? "row answered" : "row", onclick: () => act(() => (form.row = at)) },
-    div("title", ...title),
-    div(worded ? "choices worded" : "choices", ...answers.map(choice)),
+function guessRow(form, on) {
+  const choices = GUESSES.map((guess, index) =>
+    choice(guess, spoken(guess), index + 1, form.state.guess, () => on.guess(guess)),
   );
+  const className = `row guess${form.state.guess ? " answered" : ""}`;
+  const parts = [div("title", span("name", "Origin")), div("choices worded", ...choices)];
+  return make("div", { className, title: ORIGIN }, ...parts);
+}
+
+// A button that shows its `face`, or else its key and name.
+function choice(value, name, key, given, choose, face) {
+  const properties = {
+    value,
+    tabIndex: -1,
+    title: key ? `${name}: ${key}` : name,
+    ariaLabel: name,
+    ariaPressed: String(value === given),
+    onclick: (event) => {
+      event.stopPropagation();
+      choose();
+    },
+  };
+  return make("button", properties, ...(face ? [face] : [key && kbd(key), " ", name]));
 }
 
 function drawDetail(form) {
   const { label } = form;
-  const mark = label && form.mark();
-  const isConditional = label?.answers.includes("not_applicable");
+  const isGuessDue = !form.open.length && form.store.needsGuess(form.item);
+  const isConditional = label.answers.includes("not_applicable");
   $("gist").replaceChildren(
-    label ? label.definition : ORIGIN,
-    isConditional ? span("aside", ` Applies when: ${label.applies_when}`) : "",
+    isGuessDue ? ORIGIN : label.definition,
+    isConditional && !isGuessDue ? span("aside", ` Applies when: ${label.applies_when}`) : "",
   );
-  $("label-note").disabled = $("unclear").disabled = !label;
-  $("label-note").placeholder = label ? `Note on ${label.name.toLowerCase()}   n` : "";
-  $("unclear").ariaPressed = String(Boolean(mark?.unclear));
-  for (const [id, note] of [
-    ["label-note", mark?.note ?? ""],
-    ["trace-note", form.state.note],
-  ]) {
-    if (document.activeElement !== $(id)) $(id).value = note;
-  }
+  $("label-note").placeholder = `Note on ${label.name.toLowerCase()}   n`;
+  $("unclear").ariaPressed = String(form.mark().unclear);
 }
 
-function drawDefinition(label) {
-  const entries = Object.entries(TERMS).filter(([field]) => label?.[field]);
-  const terms = entries.flatMap(([field, term]) => [
-    make("dt", {}, term),
-    make("dd", {}, label[field]),
-  ]);
-  $("definition").replaceChildren(
-    make("h2", {}, label?.name ?? "Origin", " ", make("kbd", {}, "d")),
-    label ? make("dl", {}, ...terms) : ORIGIN,
-  );
+function terms(label) {
+  const entries = Object.entries(TERMS).filter(([field]) => label[field]);
+  const pair = ([field, term]) => [make("dt", {}, term), make("dd", {}, label[field])];
+  return make("dl", {}, ...entries.flatMap(pair));
 }

@@ -1,9 +1,15 @@
-// The trace: its pinned task, its outline, its steps in full, and the step that is current.
+// The trace: its pinned task, its outline, its steps, and the step that is current.
 
-import { $, div, make, span } from "./dom.js";
+import { $, div, kbd, make, put, span } from "./dom.js";
+import { foldingFor, measured, setFolded, setText } from "./text.js";
 
-const text = (content, kind = "") => content && div(`text ${kind}`, content);
+// A step is in view if this much of it is: its heading and a line.
+const IN_VIEW_PX = 44;
+const SEEN_POLICY = "The same policy as in a trace that you have labelled ";
+
+const plain = (content) => content && div("text", content);
 const look = (step) => `${step.kind} voice-${step.voice % 4}`;
+const foldsIn = (node) => [...node.querySelectorAll(".fold")];
 
 export class Reader {
   steps = [];
@@ -11,25 +17,57 @@ export class Reader {
 
   constructor(onCite, onMove) {
     Object.assign(this, { onCite, onMove });
-    $("steps").addEventListener("scroll", () => this.#followScroll(), { passive: true });
+    $("steps").addEventListener("scroll", () => this.followScroll(), { passive: true });
+    $("steps").addEventListener("click", ({ target }) => {
+      if (target.matches(".unfold")) this.#setFolded([target.previousSibling], false);
+    });
   }
 
   get current() {
     return this.steps[this.position]?.id;
   }
 
+  // Where the rater is, in terms that outlast a change of the window's size.
+  get place() {
+    const top = this.steps[this.position]?.block.offsetTop ?? 0;
+    const unfolded = foldsIn($("steps")).flatMap((fold, at) => (fold.hidden ? [] : [at]));
+    return { position: this.position, offset: $("steps").scrollTop - top, unfolded };
+  }
+
+  set place({ position, offset, unfolded }) {
+    this.togglePinned(false);
+    foldsIn($("steps")).forEach((fold, at) => setFolded(fold, !unfolded.includes(at)));
+    $("steps").scrollTop = (this.steps[position]?.block.offsetTop ?? 0) + offset;
+    this.select(position);
+  }
+
+  clear() {
+    this.steps = [];
+    for (const id of ["steps", "outline", "pinned", "position"]) $(id).replaceChildren();
+  }
+
   show(trace, policyWasSeen) {
     const policy = trace.policy.trim();
     const isPolicy = (step) => policy && step.output.trim() === policy;
-    this.steps = trace.steps.map((step, position) => ({
-      id: step.id,
-      block: this.#block(step, position, policyWasSeen && isPolicy(step)),
-      line: this.#line(step, position),
-    }));
+    const texts = trace.steps.map((step) => [
+      measured(step.input, "call"),
+      measured(step.output, step.kind === "tool" ? "result" : "message"),
+    ]);
+    const folding = foldingFor(texts.flat(), texts.length);
+    const set = (text) => setText(text, folding[text.role]);
+    // A policy is there to be read, so it is folded only when the rater has met it before.
+    const setPolicy = (text) =>
+      policyWasSeen ? setText(text, [0, 0], SEEN_POLICY) : setText(text, [Infinity, 0]);
+    this.steps = trace.steps.map((step, position) => {
+      const [input, output] = texts[position];
+      const body = [set(input), (isPolicy(step) ? setPolicy : set)(output)];
+      const block = this.#block(step, position, body);
+      return { id: step.id, block, line: this.#line(step, position) };
+    });
     const policyBlock =
       policy &&
       !trace.steps.some(isPolicy) &&
-      foldable("system", [span("who", "Policy")], [text(trace.policy)], policyWasSeen);
+      section("system", [span("who", "Policy")], [setPolicy(measured(policy, "message"))]);
     $("steps").replaceChildren(
       ...[policyBlock].filter(Boolean),
       ...this.steps.map((step) => step.block),
@@ -37,9 +75,9 @@ export class Reader {
     );
     $("outline").replaceChildren(...this.steps.map((step) => step.line));
     this.#pin(trace);
-    $("steps").scrollTop = $("pinned").scrollTop = 0;
-    this.position = 0;
+    $("steps").scrollTop = this.position = 0;
     this.select(0);
+    this.#drawFoldAll();
   }
 
   select(position) {
@@ -53,6 +91,9 @@ export class Reader {
     }
     this.position = position;
     this.steps[position].line.scrollIntoView({ block: "nearest" });
+    const last = position === this.steps.length - 1 ? ", the last" : "";
+    put($("position"), `Step ${this.current} of ${this.steps.length}${last}`);
+    this.#drawFoldAll();
     this.onMove();
   }
 
@@ -61,14 +102,23 @@ export class Reader {
   }
 
   move(by) {
-    if (by) this.togglePinned(false);
+    this.togglePinned(false);
     this.#reveal(this.position + by);
   }
 
   // For when the pane has shrunk: the current step must not slip out of it.
   keepInSight() {
-    const { scrollTop, clientHeight } = $("steps");
-    if (this.steps[this.position]?.block.offsetTop > scrollTop + clientHeight - 60) this.move(0);
+    if (this.steps.length && !isInView(this.steps[this.position])) this.#reveal(this.position);
+  }
+
+  // The current step is always on screen, so that nobody cites a step they cannot see.
+  followScroll() {
+    const step = this.steps[this.position];
+    if (step && !isInView(step)) {
+      const isBelow = step.block.offsetTop > $("steps").scrollTop;
+      this.select(this.steps[isBelow ? "findLastIndex" : "findIndex"](isInView));
+    }
+    this.onMove();
   }
 
   goToEnd(last) {
@@ -80,10 +130,12 @@ export class Reader {
     pane.scrollBy(0, pages * Math.max(40, pane.clientHeight - 70));
   }
 
-  toggleFold() {
-    const block = this.steps[this.position]?.block;
-    if (block) fold(block, !block.classList.contains("folded"));
-    this.move(0);
+  toggleFolds(everywhere) {
+    const folds = foldsIn(everywhere ? $("steps") : (this.steps[this.position]?.block ?? div("")));
+    this.#setFolded(
+      folds,
+      folds.every((fold) => !fold.hidden),
+    );
   }
 
   togglePinned(open = !$("pinned").classList.contains("open")) {
@@ -92,16 +144,16 @@ export class Reader {
     else this.keepInSight();
   }
 
-  // Bring a node into view, through any fold.
-  expose(node) {
-    const block = node.closest(".step");
+  // Bring nodes into view, through any fold.
+  expose(nodes) {
+    const block = nodes[0].closest(".step");
     this.togglePinned(!block);
-    if (block) fold(block, false);
-    node.scrollIntoView({ block: "center" });
+    for (const fold of nodes.map((node) => node.closest(".fold"))) if (fold) setFolded(fold, false);
+    nodes[0].scrollIntoView({ block: "center" });
     this.select(this.steps.findIndex((step) => step.block === block));
   }
 
-  // `citing` maps a step to the names of the labels that cite it.
+  // `citing` maps a step to the names of the labels that cite it. `label` is the one to cite for.
   showEvidence(citing, label, byOthers) {
     for (const { id, block, line } of this.steps) {
       const names = citing.get(id) ?? [];
@@ -114,103 +166,82 @@ export class Reader {
     }
   }
 
+  // The current step stays where it is on the screen.
+  #setFolded(folds, folded) {
+    const { position, offset } = this.place;
+    for (const fold of folds) setFolded(fold, folded);
+    this.place = { ...this.place, position, offset };
+    this.keepInSight();
+  }
+
+  #drawFoldAll() {
+    $("fold-all").hidden = !$("steps").querySelector(".fold");
+    const isFolded = $("steps").querySelector(".fold[hidden]");
+    put($("fold-all").firstChild, isFolded ? "Unfold all" : "Fold again");
+  }
+
   #reveal(position) {
     const block = this.steps[position]?.block;
     if (!block) return;
     const pane = $("steps");
     const fits = block.offsetHeight < pane.clientHeight - 60;
-    const top = block.offsetTop - 8;
+    const top = block.offsetTop - 4;
     // A short step keeps what led to it in sight. A long one starts at its first line.
     const lowest = fits ? top + block.offsetHeight + 60 - pane.clientHeight : top;
     pane.scrollTop = Math.min(top, Math.max(pane.scrollTop, lowest));
     this.select(position);
   }
 
-  // The current step is always on screen, so that nobody cites a step they cannot see.
-  #followScroll() {
-    const { scrollTop, clientHeight } = $("steps");
-    const isVisible = ({ block }) =>
-      block.offsetTop + block.offsetHeight > scrollTop + 24 &&
-      block.offsetTop < scrollTop + clientHeight - 24;
-    if (this.steps.length && !isVisible(this.steps[this.position])) {
-      this.select(this.steps.findIndex(isVisible));
-    }
-  }
-
-  #block(step, position, folded) {
+  #block(step, position, [input, output]) {
     const cite = () => {
       this.select(position);
       this.onCite();
     };
     const head = [
       ...heading(step),
+      step.kind === "tool" && !output && span("aside", "no output"),
       span("citing"),
       span("others"),
-      make("button", { className: "cite", tabIndex: -1, title: "Key: e", onclick: cite }),
+      make("button", { className: "cite", tabIndex: -1, onclick: cite }),
     ];
-    const body = [
-      text(step.input, "input"),
-      text(step.output) || (step.kind === "tool" && div("aside", "No output")),
-      step.attachments && div("aside", `Attached, and not shown: ${step.attachments}`),
-    ];
-    const block = foldable(look(step), head, body, folded);
+    const attached = step.attachments && div("aside", `Attached, not shown: ${step.attachments}`);
+    const block = section(look(step), head, [input, output, attached]);
     block.addEventListener("click", () => this.select(position));
     return block;
   }
 
   #line(step, position) {
     const properties = { className: `line ${look(step)}`, onclick: () => this.#reveal(position) };
-    return make("div", properties, div("head", ...heading(step)), div("preview", step.preview));
+    return make("div", properties, div("", ...heading(step), span("preview", step.preview)));
   }
 
   #pin({ task, tools, policy }) {
-    const more = make(
-      "button",
-      { onclick: () => this.togglePinned() },
-      "Set-up ",
-      make("kbd", {}, "t"),
-    );
+    const more = make("button", { onclick: () => this.togglePinned() }, "Set-up ", kbd("t"));
     const part = (title, className, ...content) =>
       div(`part ${className}`, make("b", {}, title), div("", ...content));
-    const described = tools.map(([name, about]) => text(about ? `${name}: ${about}` : name));
+    const described = tools.map(([name, about]) => plain(about ? `${name}: ${about}` : name));
     const parts = [
-      part("Task", "task", text(task) || span("aside", "None was declared: see the first steps.")),
+      part("Task", "task", plain(task) || span("aside", "None was declared: see the first steps.")),
       tools.length && part("Tools", "brief", tools.map(([name]) => name).join(", ")),
       tools.length && part("Tools", "full", ...described),
-      policy && part("Policy", "full policy", text(policy)),
+      policy && part("Policy", "full policy", plain(policy)),
     ];
     $("pinned").replaceChildren(more, ...parts.filter(Boolean));
     this.togglePinned(false);
   }
 }
 
+function isInView({ block }) {
+  const { scrollTop, clientHeight } = $("steps");
+  const top = Math.max(block.offsetTop, scrollTop);
+  const bottom = Math.min(block.offsetTop + block.offsetHeight, scrollTop + clientHeight);
+  return bottom - top >= Math.min(IN_VIEW_PX, block.offsetHeight - 1);
+}
+
 function heading(step) {
-  return [
-    span("number", step.id),
-    span("who", step.who),
-    step.error && span("error", step.error),
-    step.repeat > 1 &&
-      make("span", { className: "repeat", title: "Times with this input" }, `×${step.repeat}`),
-  ];
+  return [span("number", step.id), span("who", step.who), step.error && span("error", step.error)];
 }
 
-function foldable(kind, head, content, wasSeen) {
-  const body = div("body", ...content);
-  const block = make("section", { className: `step ${kind}` }, div("head", ...head), body);
-  const reason = wasSeen ? "The same policy as in a trace that you have labelled" : "Folded";
-  const unfold = () => fold(block, false);
-  block.append(make("button", { className: "unfold", onclick: unfold }, `${reason}. Show it`));
-  body.addEventListener("beforematch", unfold);
-  fold(block, wasSeen);
-  return block;
-}
-
-// "until-found" lets the browser's own search reach folded text too.
-function fold(block, folded) {
-  block.classList.toggle("folded", Boolean(folded));
-  block.querySelector(".body").hidden = folded ? "until-found" : false;
-}
-
-function put(node, content) {
-  if (node.textContent !== content) node.textContent = content;
+function section(kind, head, body) {
+  return make("section", { className: `step ${kind}` }, div("head", ...head), div("body", ...body));
 }
