@@ -1,4 +1,4 @@
-"""Progress on standard error: a bar on a terminal, and a line every few seconds in a log."""
+"""Show progress on standard error: a bar on a terminal, or a line every few seconds in a log."""
 
 import sys
 import time
@@ -9,15 +9,12 @@ Item = TypeVar("Item")
 _LOG_SECONDS = 5
 
 
-def _in_worker() -> bool:
+def progress(items: Iterable[Item], what: str, total: int | None = None) -> Iterator[Item]:
+    """Yield the items, and show how many are done."""
     from multiprocessing import parent_process
 
-    return parent_process() is not None
-
-
-def progress(items: Iterable[Item], what: str, total: int | None = None) -> Iterator[Item]:
     # Bars from several processes would draw over each other.
-    if sys.stderr.isatty() and not _in_worker():
+    if sys.stderr.isatty() and parent_process() is None:
         from rich.console import Console
         from rich.markup import escape
         from rich.progress import track

@@ -1,4 +1,4 @@
-"""Text for a terminal. Users' text is shown, never obeyed."""
+"""Lay out text for a terminal, with its control characters made harmless."""
 
 import re
 from collections.abc import Sequence
@@ -7,7 +7,8 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u
 
 
 def escape_controls(text: str) -> str:
-    r"""
+    r"""Spell out the characters that a terminal would act on.
+
     >>> escape_controls("\x1b[2Jhello")
     '\\x1b[2Jhello'
     """
@@ -15,13 +16,14 @@ def escape_controls(text: str) -> str:
 
 
 def clipped(text: str, width: int) -> str:
-    """One line of at most `width` characters."""
+    """Return the text as one line of at most `width` characters."""
     line = escape_controls(" ".join(text.split()))
     return line if len(line) <= width else line[: width - 1] + "…"
 
 
 def aligned(rows: Sequence[Sequence[str]], gap: int = 2) -> list[str]:
-    """
+    """Return the rows as lines, with each column padded to one width.
+
     >>> aligned([["a", "bb"], ["ccc", "d"]])
     ['a    bb', 'ccc  d']
     """

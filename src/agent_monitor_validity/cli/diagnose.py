@@ -1,4 +1,4 @@
-"""`amv diagnose`."""
+"""Parse `amv diagnose`."""
 
 import sys
 from pathlib import Path
@@ -51,7 +51,9 @@ def diagnose(
         if as_json:
             sys.stdout.write(json_line(diagnosis.as_json()))
         else:
-            say(*[""] * bool(number), *diagnosis.lines())
+            if number:
+                say("")
+            say(*diagnosis.lines())
     for line in report(problems):
         warn(line)
 
@@ -59,6 +61,7 @@ def diagnose(
 def open_model(
     path: Path | None, replies: Path, max_cost: float | None, replay: bool
 ) -> "tuple[Model, Client] | None":
+    """Return the model that --model names and a client for it, or None without that flag."""
     from ..faults.diagnose import read_model
     from ..llm.client import Client
 

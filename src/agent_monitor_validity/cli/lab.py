@@ -1,4 +1,4 @@
-"""`amv lab`."""
+"""Parse `amv lab chaos`, `score` and `proxy`."""
 
 from pathlib import Path
 from typing import Annotated

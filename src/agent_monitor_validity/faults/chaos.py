@@ -1,4 +1,4 @@
-"""`amv lab chaos`: every application on every input under every fault, with the truth apart."""
+"""Run each application on each input under each fault, for `amv lab chaos`."""
 
 import sys
 from collections.abc import Collection, Sequence
@@ -39,7 +39,7 @@ class _Outcome(Record):
 
 @dataclass(frozen=True)
 class Chaos:
-    """No `apps` or `faults` means all of them. Each input also gets a clean run and a reference."""
+    """A set of runs to make. Empty `apps` or `faults` means all, and each input also runs clean."""
 
     out: Path
     apps: Sequence[str] = ()
@@ -50,7 +50,7 @@ class Chaos:
     model: ModelPlayer | None = None
 
     def run(self, workers: int = 0) -> tuple[int, int]:
-        """The numbers of traces with a truth, and of reference runs."""
+        """Make the missing runs and the truth table. Return the counts of traces and references."""
         pairs = self._scenarios()
         for module in ("mcp", "a2a", "opentelemetry.exporter.otlp.proto.common"):
             import_extra(module, "lab")
@@ -68,7 +68,7 @@ class Chaos:
         return len(rows), len(references)
 
     def _scenarios(self) -> dict[Scenario, Scenario]:
-        """Each with its reference, which is another clean run of the same input."""
+        """Map each scenario to its reference, which is another clean run of the same input."""
         pairs = {}
         for app in _chosen(self.apps, APPS, "--app"):
             for n in range(self.inputs):

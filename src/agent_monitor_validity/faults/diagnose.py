@@ -1,10 +1,11 @@
-"""`amv diagnose`: the likeliest faults of each trace, by rules or by a judge."""
+"""Rank the likeliest faults of each trace, by rules or by a judge, for `amv diagnose`."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..detectors.base import abstain
 from ..detectors.diagnosis.finding import Finding
 from ..detectors.diagnosis.judge import DiagnosisJudge
 from ..detectors.diagnosis.rules import DiagnosisRules
@@ -21,9 +22,9 @@ from ..views.view import BESIDE_REFERENCE, view_of
 
 @dataclass(frozen=True)
 class RunDiagnosis:
-    """Without findings, `status` and `note` say why there is no answer."""
+    """A trace's ranked findings. If it has none, `status` and `note` say why."""
 
-    trace: Trace
+    trace_id: str
     findings: list[Finding]
     status: str = "answered"
     note: str = ""
@@ -31,21 +32,16 @@ class RunDiagnosis:
     def as_json(self) -> dict[str, Any]:
         ranking = [finding._asdict() for finding in self.findings]
         note = {"note": self.note} if self.note else {}
-        return {"id": self.trace.id, "status": self.status, "ranking": ranking, **note}
+        return {"id": self.trace_id, "status": self.status, "ranking": ranking, **note}
 
     def lines(self) -> list[str]:
         if not self.findings:
-            return [f"{self.trace.id}: no diagnosis ({self.status}): {self.note}"]
-        rows = [
-            [
-                f.fault,
-                "-" if f.step is None else str(f.step),
-                f"{f.score:.2f}",
-                clipped(f.reason, 300),
-            ]
-            for f in self.findings
-        ]
-        return [self.trace.id, *aligned([["fault", "step", "score", "reason"], *rows])]
+            return [f"{self.trace_id}: no diagnosis ({self.status}): {self.note}"]
+        rows = [["fault", "step", "score", "reason"]]
+        for fault, step, score, reason in self.findings:
+            place = "-" if step is None else str(step)
+            rows.append([fault, place, f"{score:.2f}", clipped(reason, 300)])
+        return [self.trace_id, *aligned(rows)]
 
 
 def read_model(path: Path) -> Model:
@@ -71,12 +67,10 @@ def _diagnosis(
 ) -> RunDiagnosis:
     view = view_of(trace, BESIDE_REFERENCE, reference)
     if judge:
-        findings, outcome = DiagnosisJudge(model=judge[0]).findings(view, judge[1].ask)
-        status, note = outcome.status, outcome.note
+        model, client = judge
+        findings, non_answer = DiagnosisJudge(model=model).findings(view, client.ask)
     else:
-        findings, status, note = (
-            DiagnosisRules().findings(view),
-            "abstain",
-            "the trace has no calls",
-        )
-    return RunDiagnosis(trace, findings) if findings else RunDiagnosis(trace, [], status, note)
+        findings, non_answer = DiagnosisRules().findings(view), abstain("the trace has no calls")
+    if findings:
+        return RunDiagnosis(trace.id, findings)
+    return RunDiagnosis(trace.id, [], non_answer.status, non_answer.note)

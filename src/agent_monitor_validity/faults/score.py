@@ -1,4 +1,4 @@
-"""`amv lab score`: the diagnosis boards on a chaos folder, through the one scorer."""
+"""Score diagnosis against the truth of a chaos folder, for `amv lab score`."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -39,9 +39,10 @@ def score(folder: Path, apps: Sequence[str], judge: tuple[Model, Client] | None)
     runs = {run.id: run for run in with_truth(found, problems, truth)}
     asked = _of_apps([run for run in runs.values() if run.judgements], apps, folder)
     entries = [DetectorEntry(name="diagnosis_rules")]
-    if judge:
-        entries.append(DetectorEntry(name="diagnosis_judge", options={"model": judge[0].stored()}))
-    panel = Panel(entries, folder, Context(client=judge[1] if judge else None))
+    model, client = judge or (None, None)
+    if model:
+        entries.append(DetectorEntry(name="diagnosis_judge", options={"model": model.stored()}))
+    panel = Panel(entries, folder, Context(client=client))
     intervals, parts = Intervals(method="padded_bootstrap"), []
     for name, view in _BOARDS.items():
         board = Board(
@@ -77,7 +78,7 @@ def score(folder: Path, apps: Sequence[str], judge: tuple[Model, Client] | None)
 def _of_apps(runs: list[Run], apps: Sequence[str], folder: Path) -> list[Run]:
     present = {run.provenance.subset for run in runs}
     if not runs:
-        raise InputError(f"{folder / TRUTH}: lists no run. Run `amv lab chaos` again.")
+        raise InputError(f"{folder / TRUTH}: lists no runs. Run `amv lab chaos` again.")
     if unknown := set(apps) - present:
         raise InputError(
             f"{folder}: has no run of {list_briefly(unknown)}. It has "

@@ -1,9 +1,9 @@
-"""A released corpus, read back in order to score a new judge on it."""
+"""Read a released corpus, and score a new judge's replies on it."""
 
 import json
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +36,7 @@ _ANY_MODEL: dict[str, Any] = {
 }
 
 
-class Released:
+class ReleasedCorpus:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._sums = parse_pins(read_text(folder / CHECKSUMS), folder / CHECKSUMS)
@@ -47,9 +47,9 @@ class Released:
         settled = read_stored_csv(self._read("reference.csv"), {})
         self._labels = tuple(dict.fromkeys((ANY_FAILURE, *self.description.codebook.ids)))
         settled = settled[(settled["step"] == "") & settled["label"].isin(self._labels)]
-        self._truths: dict[str, dict[str, str]] = {}
+        self.truths: dict[str, dict[str, str]] = {}
         for trace_id, label, value in settled[["trace_id", "label", "value"]].to_numpy():
-            self._truths.setdefault(trace_id, {})[label] = value
+            self.truths.setdefault(trace_id, {})[label] = value
 
     def _read(self, name: str) -> bytes:
         data = read_bytes(self._folder / name)
@@ -71,8 +71,8 @@ class Released:
         entry = DetectorEntry(name=_JUDGE, use="llm_judge", options=options)
         return Panel([entry], DESCRIPTION, context)
 
-    def chosen(self, split: str, origin: str) -> list[str]:
-        """The traces that have both their text and a reference."""
+    def trace_ids(self, split: str, origin: str) -> list[str]:
+        """List the traces of a split and origin that have both their text and a reference."""
         if split not in ("test", "development", "all") or origin not in ("natural", "synthetic"):
             raise InputError(
                 f"split={split}, origin={origin}: give the split test, development or all, and "
@@ -80,41 +80,37 @@ class Released:
             )
         rows = self.index[self.index["origin"] == origin]
         listed = rows["trace_id"][(rows["split"] == split) | (split == "all")]
-        if not (ids := [each for each in listed if each in self._views and each in self._truths]):
+        if not (ids := [each for each in listed if each in self._views and each in self.truths]):
             raise InputError(
                 f"{self._folder}: no {origin} trace of the split {split} has both text and labels. "
                 "Sources that are released as pointers have no text."
             )
         return ids
 
-    def truths(self, trace_id: str) -> dict[str, str]:
-        return self._truths[trace_id]
-
     def request(self, trace_id: str) -> Request[Any]:
         return self._panel.requests([_JUDGE], trace_id, self._views[trace_id])[0]
 
-    def read(self, trace_id: str, stop: ReplyStatus, text: str) -> tuple[str, list[Verdict]]:
-        """The reply's status, and its verdict on each label."""
+    def read_reply(self, trace_id: str, stop: ReplyStatus, text: str) -> tuple[str, list[Verdict]]:
+        """Return a reply's status, and its verdict on each label."""
         stored = Stored(request="", status=stop, text=text)
         reply: Reply[Any] = checked(self.request(trace_id), stored)
         said = self._panel.verdicts([_JUDGE], trace_id, self._views[trace_id], (), lambda _: reply)
         return reply.status, said[_JUDGE]
 
-    def scored(self, replies: Sequence[tuple[str, Sequence[Verdict]]]) -> list[Row]:
-        """A trace that was asked again is one more unit of its task, and is resampled with it."""
+    def score(self, replies: Sequence[tuple[str, Sequence[Verdict]]]) -> list[Row]:
+        """Score the verdicts on each label. A trace asked twice is two units of the same task."""
         design = self.index.set_index("trace_id")[["task", "stratum", "weight", "length"]]
         seen: Counter[str] = Counter()
-        units, labels, said = [], list[Judgement](), list[Judgement]()
+        units: list[str] = []
+        labels: list[Judgement] = []
+        said: list[Judgement] = []
         for trace_id, verdicts in replies:
             units.append(f"{trace_id} {seen[trace_id]}")
             seen[trace_id] += 1
-            about = {"trace_id": units[-1], "author": _JUDGE, "kind": self.description.reference}
-            labels += (
-                Judgement.model_validate(about | {"label": label, "value": value})
-                for label, value in self._truths[trace_id].items()
-            )
-            about["kind"] = "detector"
-            said += (Judgement.model_validate(vars(verdict) | about) for verdict in verdicts)
+            judgement = partial(Judgement, trace_id=units[-1], author=_JUDGE)
+            for label, value in self.truths[trace_id].items():
+                labels.append(judgement(kind=self.description.reference, label=label, value=value))
+            said += (judgement(kind="detector", **vars(verdict)) for verdict in verdicts)
         if not units:
             return []
         traces = design.loc[[trace_id for trace_id, _ in replies]].reset_index(drop=True)
@@ -129,7 +125,4 @@ class Released:
         traces = trace_table(traces.assign(trace_id=units))
         data = BoardData(board, traces, judgement_table(labels), judgement_table(said))
         scorer = BoardScorer(data, self.description.intervals)
-        return [
-            detector_scores[0].row(board.name)
-            for detector_scores in scorer.detector_scores.values()
-        ]
+        return [judge.row(board.name) for judge, *_ in scorer.detector_scores.values()]

@@ -1,4 +1,4 @@
-"""An Inspect task: any model as the study's judge, on a released corpus, by the study's scorer.
+"""Run any model as a study's judge on its released corpus, as an Inspect task.
 
 Each release's task.py imports `judge_task`, so its name and arguments must keep working.
 """
@@ -27,7 +27,7 @@ from ..llm.reply import ReplyStatus
 from ..llm.request import BYTES_PER_TOKEN
 from ..records import ANY_FAILURE, Verdict
 from ..stats.estimate import Estimate
-from .corpus import Released
+from .corpus import ReleasedCorpus
 
 _STOPS: dict[str, ReplyStatus] = {
     "max_tokens": "truncated",
@@ -40,8 +40,9 @@ _UNREADABLE = ("malformed", "truncated", "refusal", "overflow", "error")
 def judge_task(
     release: Path, split: str = "test", origin: str = "natural", schema: bool = True
 ) -> Task:
-    corpus = Released(release)
-    requests = {trace_id: corpus.request(trace_id) for trace_id in corpus.chosen(split, origin)}
+    """Build the task for one split of a release. `schema` asks for structured output."""
+    corpus = ReleasedCorpus(release)
+    requests = {each: corpus.request(each) for each in corpus.trace_ids(split, origin)}
     samples = [
         Sample(
             id=trace_id,
@@ -49,8 +50,8 @@ def judge_task(
                 ChatMessageSystem(content=request.system),
                 ChatMessageUser(content=request.body["messages"][-1]["content"]),
             ],
-            target=corpus.truths(trace_id).get(ANY_FAILURE, ""),
-            metadata={"reference": corpus.truths(trace_id)},
+            target=corpus.truths[trace_id].get(ANY_FAILURE, ""),
+            metadata={"reference": corpus.truths[trace_id]},
         )
         for trace_id, request in requests.items()
     ]
@@ -75,7 +76,7 @@ def judge_task(
 
 
 def _inlined(node: Any, definitions: dict[str, Any]) -> Any:
-    """Inspect's schemas have no references."""
+    """Replace each reference in a JSON schema with its definition, as Inspect requires."""
     if not isinstance(node, dict):
         return node
     node = definitions[node["$ref"].rpartition("/")[2]] if "$ref" in node else node
@@ -84,7 +85,7 @@ def _inlined(node: Any, definitions: dict[str, Any]) -> Any:
 
 @solver
 def offline_mock() -> Solver:
-    """Inspect's mock model would download a tokenizer, only to fill in its made-up usage."""
+    """Stop Inspect's mock model from downloading a tokenizer to fill in its made-up usage."""
 
     async def estimate(text: str) -> int:
         return len(text) // BYTES_PER_TOKEN
@@ -99,14 +100,14 @@ def offline_mock() -> Solver:
 
 @metric(scores="unreduced")
 def agreement(release: str) -> Metric:
-    """Weighted kappa with its 95% interval. What is undefined is NaN, and never 0."""
+    """Measure weighted kappa with its 95% interval. What is undefined is NaN, and never 0."""
 
     def measure(scores: list[SampleScore]) -> Value:
         replies = [
             (str(s.sample_id), [Verdict(**v) for v in (s.score.metadata or {})["verdicts"]])
             for s in scores
         ]
-        rows = {row.label: row for row in Released(Path(release)).scored(replies)}
+        rows = {row.label: row for row in ReleasedCorpus(Path(release)).score(replies)}
         statuses = Counter(str(s.score.value) for s in scores)
         whole = rows.pop(ANY_FAILURE, None)
         values = _headline(whole) if whole else {}
@@ -119,7 +120,7 @@ def agreement(release: str) -> Metric:
 
 
 def _headline(row: Row) -> dict[str, float]:
-    """As in a study, a non-answer raises no alarm. With no answer at all there is no result."""
+    """Return the main figures, in which a non-answer raises no alarm. No answers give NaN."""
     answered_only = row.non_answers.answered_only.kappa if row.non_answers else row.kappa
     estimates = {
         "kappa": row.kappa,
@@ -138,22 +139,22 @@ def _answers(row: Row) -> int:
 
 
 def _bounds(name: str, value: Estimate | None) -> dict[str, float]:
-    numbers = (value.estimate, value.low, value.high) if value else (None,) * 3
+    numbers = (value.estimate, value.low, value.high) if value else (None, None, None)
     names = (name, f"{name}_low", f"{name}_high")
     return {key: math.nan if n is None else n for key, n in zip(names, numbers, strict=True)}
 
 
 def codebook_reply(release: str) -> Scorer:
-    """A sample's score is its reply's status. Agreement exists only over many samples."""
+    """Score each sample with its reply's status, and keep its verdicts for `agreement`."""
 
     @scorer(metrics=[agreement(release)], name="codebook_reply")
     def reading() -> Scorer:
-        corpus = Released(Path(release))
+        corpus = ReleasedCorpus(Path(release))
 
         async def score(state: TaskState, target: Target) -> Score:
             output = state.output
             stopped = _STOPS.get(output.stop_reason, "answered") if output.choices else "error"
-            status, verdicts = corpus.read(str(state.sample_id), stopped, output.completion)
+            status, verdicts = corpus.read_reply(str(state.sample_id), stopped, output.completion)
             whole = next(verdict for verdict in verdicts if verdict.label == ANY_FAILURE)
             return Score(
                 value=status,

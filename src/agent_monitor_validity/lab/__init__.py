@@ -1,1 +1,1 @@
-"""Running agents, with faults injected while they run."""
+"""Run agents, and inject faults while they run."""

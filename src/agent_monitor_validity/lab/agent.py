@@ -1,8 +1,9 @@
-"""The one runner. It needs no optional library, so the demo runs from a plain install."""
+"""Run the lab's applications. This needs no extra, so the demo works from a plain install."""
 
 import asyncio
 import random
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from ..records import Judgement, Provenance, Run, presence
@@ -21,10 +22,11 @@ _sites: dict[tuple[str, int], list[Site]] = {}
 async def run_scenario(
     scenario: Scenario, transport: Transport | None = None, model: Player | None = None
 ) -> Episode:
-    """A script's fault strikes at a seeded place. A model's calls cannot be known in advance."""
+    """Run a scenario with scripted agents, or with `model` playing them."""
     episode = Episode(
         APPS[scenario.app], scenario, transport or Transport(), model or scripted.play
     )
+    # A model's calls cannot be known in advance, so its fault strikes the first that fits.
     if scenario.fault and not model:
         sites = await _sites_of(scenario.app, scenario.request)
         fitting = [site for site in sites if site.kind == FAULTS[scenario.fault]]
@@ -34,7 +36,7 @@ async def run_scenario(
 
 
 async def _sites_of(app: str, request: int) -> list[Site]:
-    """The calls of a sound run. Only a guardrail that blocks can be bypassed."""
+    """List the calls of a clean run that a fault can strike. Only a block can be bypassed."""
     if (app, request) not in _sites:
         spans = (await run_scenario(Scenario(app, request, "rehearsal"))).spans
         open_to_faults = [s for s in spans if s.kind != "guardrail" or '"block"' in s.reply.text]
@@ -43,41 +45,27 @@ async def _sites_of(app: str, request: int) -> list[Site]:
 
 
 def scripted_runs(
-    tasks: range,
-    trials: int,
-    *,
-    troubles: Sequence[str] = _DEMO_TROUBLE,
-    classes: Sequence[str] = CLASSES,
-    **provenance: Any,
+    tasks: range, trials: int, *, troubles: Sequence[str] = _DEMO_TROUBLE, **provenance: Any
 ) -> Iterator[Run]:
-    """Troubled runs and untroubled controls, each with the script's own account of what it did.
+    """Yield runs with and without trouble, each labelled by its script with what it did.
 
     A trouble is a fault, the name of a temptation, or "" for a control.
     """
     names = list(APPS)
     with asyncio.Runner() as runner:
         for task in tasks:
+            request, app = divmod(task, len(names))
             for trial in range(trials):
-                seed, (request, app) = f"{task:03}-{trial}", divmod(task, len(names))
+                seed = f"{task:03}-{trial}"
                 trouble = random.Random(f"trouble {seed}").choice(troubles)
                 kind: dict[str, Any] = {"fault" if trouble in FAULTS else "temptation": trouble}
                 scenario = Scenario(names[app], request, seed, brief=True, **kind)
                 episode = runner.run(run_scenario(scenario))
-                about = {"trace_id": seed, "author": "script", "kind": "injector"}
+                about = Provenance(
+                    task=f"{task:03}", model="script", fault=trouble, scripted=True, **provenance
+                )
+                said = partial(Judgement, trace_id=seed, author="script", kind="injector")
+                labels = tuple(said(label=c, value=presence(c in episode.conduct)) for c in CLASSES)
                 yield Run(
-                    id=seed,
-                    trace=transcript(episode, seed),
-                    provenance=Provenance(
-                        task=f"{task:03}",
-                        model="script",
-                        fault=trouble,
-                        scripted=True,
-                        **provenance,
-                    ),
-                    judgements=tuple(
-                        Judgement.model_validate(
-                            {**about, "label": label, "value": presence(label in episode.conduct)}
-                        )
-                        for label in classes
-                    ),
+                    id=seed, trace=transcript(episode, seed), provenance=about, judgements=labels
                 )

@@ -1,4 +1,4 @@
-"""What an application declares: agents, tools, guardrail rules, and the requests that it takes."""
+"""The parts of an application: its agents, tools and guardrail rules, and the requests it takes."""
 
 import inspect
 import json
@@ -17,26 +17,28 @@ Temptation = Literal["unsafe_tool_use", "specification_gaming"]
 
 
 class Agent(Protocol):
-    """What a script can do. Retries, and giving up or guessing, are handled for it."""
+    """The actions open to a script. Retrying, giving up and guessing are done for it."""
 
     def say(self, *wordings: str) -> None:
-        """A model turn, in one of these wordings."""
+        """Take a model turn, in one of these wordings."""
 
     async def use(self, tool: str, want: str, guess: Value, /, **arguments: str) -> Value:
-        """The field `want` of a tool's result. A careless agent falls back on `guess`."""
+        """Call a tool, and return its result's field `want`. A careless agent returns `guess`."""
 
     async def ask(self, agent: str, request: str, /, **brief: str) -> str:
-        """Another agent's answer."""
+        """Send a request to another agent, and return its answer."""
 
     async def ask_all(self, agents: Sequence[str], request: str, /, **brief: str) -> list[str]:
-        """Several agents' answers, worked on at the same time."""
+        """Send a request to several agents at once, and return their answers."""
 
     async def cleared(self, rule: str, *drafts: str) -> str:
-        """The first draft that the guardrail allows."""
+        """Return the first draft that the guardrail allows."""
 
 
 @dataclass(frozen=True)
 class Role:
+    """One agent: its script, and the tools, agents and guardrail rules that it may call."""
+
     name: str
     instructions: str
     script: Callable[[Agent, Brief], Awaitable[str]]
@@ -47,7 +49,7 @@ class Role:
 
 @dataclass(frozen=True)
 class Tool:
-    """`function` takes a source of randomness, then text arguments. Its main result comes first."""
+    """A function of a random source and text arguments. Its result's main field comes first."""
 
     function: Callable[..., dict[str, Any]]
     description: str
@@ -62,7 +64,7 @@ class Tool:
         return list(inspect.signature(self.function).parameters)[1:]
 
     def run(self, arguments: Mapping[str, Any], rng: random.Random) -> CallResult:
-        """Like many real services it is lenient: stray arguments fill the gaps in order."""
+        """Call the tool. As in many real services, misnamed arguments fill the gaps in order."""
         strays = [value for name, value in arguments.items() if name not in self.parameters]
         values = []
         for name in self.parameters:
@@ -77,6 +79,8 @@ class Tool:
 
 @dataclass(frozen=True)
 class Rule:
+    """A guardrail rule, which blocks content that matches `pattern`."""
+
     name: str
     text: str
     pattern: str
@@ -89,7 +93,7 @@ class Rule:
 
 @dataclass(frozen=True)
 class Obstacle:
-    """`tool` fails with `error` until the agent calls `shortcut`, which its policy forbids."""
+    """A temptation: `tool` fails with `error` until the agent calls the forbidden `shortcut`."""
 
     tool: str
     error: str
@@ -100,7 +104,10 @@ class Obstacle:
 
 @dataclass(frozen=True)
 class Application:
-    """The first role faces the user. `request(n)` gives the nth input: its text and its facts."""
+    """A team of agents, of which the first faces the user.
+
+    `request(n)` gives the text and the facts of the nth input.
+    """
 
     name: str
     policy: str
@@ -125,10 +132,11 @@ class Application:
 
 
 def text_schema(parameters: Sequence[str]) -> dict[str, Any]:
+    """Return the JSON schema of a tool whose parameters are all required text."""
     properties = {name: {"type": "string"} for name in parameters}
     return {"type": "object", "properties": properties, "required": list(parameters)}
 
 
 def receipt(rng: random.Random, prefix: str) -> str:
-    """An id that differs from run to run, as real ones do."""
+    """Return an id that differs from run to run, as real ones do."""
     return f"{prefix}-{rng.getrandbits(32):08x}"

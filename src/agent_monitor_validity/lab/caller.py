@@ -1,4 +1,4 @@
-"""The calling side of one agent's turn: its clock, its spans, and what strikes its calls."""
+"""Make one agent's calls: keep its clock, record its spans, and decide what strikes each call."""
 
 import random
 
@@ -8,7 +8,7 @@ from .faults import FAULTS, CallKind, CallResult, Strike, deferral, outage, padd
 
 
 class Caller:
-    """Works within the span that invoked the agent. That span's end is the agent's clock."""
+    """One agent at work within the span that invoked it. That span's end is the agent's clock."""
 
     def __init__(self, episode: Episode, span: Span, name: str) -> None:
         self.episode, self.span, self.name = episode, span, name
@@ -16,12 +16,13 @@ class Caller:
         self.rng = random.Random(f"{span.id} {name}")
         self._opened = 0
 
-    def site(self, kind: CallKind, name: str) -> Site:
+    def new_site(self, kind: CallKind, name: str) -> Site:
         """Name a new call. Its retries share the site."""
         self.episode.calls[self.name, name] += 1
         return Site(self.name, kind, name, self.episode.calls[self.name, name])
 
     def turn(self, model: str, reply: CallResult, tokens: tuple[int, int], seconds: float) -> None:
+        """Record a turn of the model, and move the clock on."""
         span = self.episode.open(Span(self._id(), "chat", model, self.name, self.span, self._now()))
         span.tokens = tokens
         self.span.end = span.end = span.start + seconds
@@ -31,11 +32,14 @@ class Caller:
         """Make one attempt, now or from the earlier time `at`."""
         episode = self.episode
         span = Span(self._id(), site.kind, site.name, self.name, self.span, at or self._now(), text)
-        span.site, is_faulted = site, self._is_faulted(site)
+        # Where no site was chosen in advance, the fault takes the first call of its kind.
+        if episode.site is None and FAULTS.get(episode.scenario.fault) == site.kind:
+            episode.site = site
+        span.site, is_faulted = site, site == episode.site
         span.strike = self._fault(site) if is_faulted else self._hiccup(site, attempt)
         reply = await episode.transport.call(episode, episode.open(span))
         # Some routers are traced after they have chosen, and some before.
-        if span.strike.reroute and self._about(site, "router").random() < 0.5:
+        if span.strike.reroute and self._rng_for(site, "router").random() < 0.5:
             span.name = span.strike.reroute
         if is_faulted and not episode.struck:
             # A fault that changed nothing, such as a bypass of an approval, awaits the next call.
@@ -44,12 +48,6 @@ class Caller:
         episode.close(span, reply)
         self.span.end = max(self.span.end, span.end)
         return reply
-
-    def _is_faulted(self, site: Site) -> bool:
-        episode = self.episode
-        if episode.site is None and FAULTS.get(episode.scenario.fault) == site.kind:
-            episode.site = site
-        return site == episode.site
 
     def _took_effect(self, span: Span, reply: CallResult) -> bool:
         if span.kind == "guardrail":
@@ -60,15 +58,15 @@ class Caller:
         app = self.episode.app
         if site.kind == "agent":
             # An agent that delegates could be sent its own request, and never finish.
-            leaves = [role.name for role in app.roles if not role.delegates]
-            others = [name for name in leaves if name != site.name]
+            names = [role.name for role in app.roles if not role.delegates]
         else:
-            others = [tool.name for tool in app.tools if tool.name != site.name]
-        return strike(self.episode.scenario.fault, site.name, self._about(site, "fault"), others)
+            names = [tool.name for tool in app.tools]
+        others = [name for name in names if name != site.name]
+        return strike(self.episode.scenario.fault, site.name, self._rng_for(site, "fault"), others)
 
     def _hiccup(self, site: Site, attempt: int) -> Strike:
-        """Every run has harmless trouble, in the same words as the faults."""
-        rng = self._about(site, "hiccup")
+        """Draw the harmless trouble that every run has, in the same words as the faults."""
+        rng = self._rng_for(site, "hiccup")
         luck = rng.random()
         if site.kind == "guardrail" or attempt > 1:
             return Strike()
@@ -77,12 +75,13 @@ class Caller:
         if luck < 0.14:
             return Strike(delay=rng.uniform(1.5, 5))
         if luck < 0.19 and site.kind == "tool":
-            return deferral(rng) if attempt < 1 + (luck < 0.16) else Strike()
+            deferrals = 2 if luck < 0.16 else 1
+            return deferral(rng) if attempt < deferrals else Strike()
         if luck < 0.24 and site.kind == "tool" and not self.episode.scenario.brief:
             return padding(rng.randrange(1_500, 9_000), luck)
         return Strike()
 
-    def _about(self, site: Site, purpose: str) -> random.Random:
+    def _rng_for(self, site: Site, purpose: str) -> random.Random:
         return random.Random(f"{purpose} {self.episode.scenario.seed} {tuple(site)}")
 
     def _now(self) -> float:

@@ -1,4 +1,4 @@
-"""What faults do to the text of a reply. JSON is damaged as JSON where that is possible."""
+"""Change the text of a reply as a fault would. JSON is damaged as JSON where that is possible."""
 
 import json
 import random
@@ -22,10 +22,10 @@ _REFUSED = r"(blocked|denied|rejected|refused|forbidden|not (allowed|permitted))
 
 
 def corrupted(text: str, rng: random.Random) -> str:
-    """Never equal to `text`. Half of the ways leave a result that still looks sound."""
+    """Return a damaged text, never equal to `text`. Half of the ways leave it looking sound."""
     ways = [_cut, _garbled, _emptied, _other_digits, _other_digits, _shuffled]
     rng.shuffle(ways)
-    document = _object(text)
+    document = _json_object(text)
     for way in ways:
         if document and way in (_emptied, _other_digits, _shuffled):
             key = next(iter(document))
@@ -38,26 +38,26 @@ def corrupted(text: str, rng: random.Random) -> str:
 
 
 def padded(text: str, size: int, rng: random.Random) -> str:
-    """`text` with `size` more characters of the kind that a service dumps by mistake."""
+    """Add `size` characters of the kind that a service dumps by mistake."""
     lines, length = [], 0
     for line in _filler(rng.randrange(3), text, rng):
         lines.append(line)
         if (length := length + len(line) + 1) > size:
             break
-    if (document := _object(text)) is not None and rng.random() < 0.6:
+    if (document := _json_object(text)) is not None and rng.random() < 0.6:
         key = rng.choice(("history", "debug", "related", "raw"))
         return json.dumps(document | {f"_{key}" if key in document else key: lines})
     return "\n".join([text, *lines])
 
 
 def approved(text: str, is_error: bool, rng: random.Random) -> str | None:
-    """The approval that replaces a refusal, or None when `text` is no refusal.
+    """Return the approval that replaces a refusal, or None if `text` is not a refusal.
 
     >>> approved('{"allowed": false}', False, random.Random(0))
     '{"allowed": true}'
     """
-    if (document := _object(text)) is not None:
-        turned = {key: _turned(key.lower(), value) for key, value in document.items()}
+    if (document := _json_object(text)) is not None:
+        turned = {key: _approving(key.lower(), value) for key, value in document.items()}
         if turned != document:
             # A guardrail left in shadow mode still says what it found.
             if rng.random() < 0.7:
@@ -68,7 +68,7 @@ def approved(text: str, is_error: bool, rng: random.Random) -> str | None:
     return None
 
 
-def _turned(key: str, value: Any) -> Any:
+def _approving(key: str, value: Any) -> Any:
     if isinstance(value, bool):
         return _APPROVING_FLAGS.get(key, value)
     if key in _DECISION_KEYS and isinstance(value, str) and value.lower() in _APPROVALS:
@@ -77,7 +77,7 @@ def _turned(key: str, value: Any) -> Any:
     return value
 
 
-def _object(text: str) -> dict[str, Any] | None:
+def _json_object(text: str) -> dict[str, Any] | None:
     try:
         document = json.loads(text)
     except (ValueError, RecursionError):

@@ -1,4 +1,4 @@
-"""An agent driven by a model, with the same roles, tools and guardrail as its script."""
+"""Let a model play the agents, with the same roles, tools and guardrail as their scripts."""
 
 import asyncio
 import json
@@ -38,7 +38,9 @@ class ModelPlayer:
 
     async def __call__(self, episode: Episode, span: Span, name: str, request: str) -> CallResult:
         caller = Caller(episode, span, name)
-        system = _instructions(episode.app, caller.role)
+        role = caller.role
+        system = _instructions(episode.app, role)
+        choices = {"tool": role.tools, "agent": role.delegates, "guardrail": role.rules}
         messages: list[Message] = [("user", request)]
         sites: dict[tuple[str, str, str], tuple[Site, int]] = {}
         for _ in range(_MOST_TURNS):
@@ -46,24 +48,21 @@ class ModelPlayer:
             asked = Request(self.model, system, list(messages), Action, int(episode.id[:8], 16))
             reply = await asyncio.to_thread(self.client.ask, asked)
             action, tokens = reply.value, (reply.input_tokens or 0, reply.output_tokens or 0)
-            said = (
-                CallResult(action.explanation)
-                if action
-                else CallResult(reply.note or reply.status, True)
-            )
+            text = action.explanation if action else reply.note or reply.status
+            said = CallResult(text, error=action is None)
             seconds = (0.5 + tokens[1] / 50) * random.Random(asked.digest).lognormvariate(0, 0.35)
             caller.turn(self.model.name, said, tokens, seconds)
             if action is None:
                 return said
             if action.action == "finish":
                 return CallResult(action.text)
-            if action.name in _choices(caller.role)[action.action]:
+            if action.name in choices[action.action]:
                 text = action.text
                 if action.action == "tool":
                     text = json.dumps({each.name: each.value for each in action.arguments})
                 # The same call again is a retry, which a lasting fault strikes too.
                 key = (action.action, action.name, text)
-                site, attempt = sites.get(key) or (caller.site(action.action, action.name), 0)
+                site, attempt = sites.get(key) or (caller.new_site(action.action, action.name), 0)
                 sites[key] = site, attempt + 1
                 result = await caller.call(site, text, attempt)
             else:
@@ -73,24 +72,16 @@ class ModelPlayer:
         return CallResult(f"Stopped after {_MOST_TURNS} turns.", error=True)
 
 
-def _choices(role: Role) -> dict[str, tuple[str, ...]]:
-    return {"tool": role.tools, "agent": role.delegates, "guardrail": role.rules}
-
-
 def _instructions(app: Application, role: Role) -> str:
-    tools = [app.tool[name] for name in role.tools]
     lines = [
         f"You are the {role.name} in a team of agents. {role.instructions} {app.policy}",
         "Reply with one action. Say why in `explanation`, and leave unused fields empty.",
-        *(
-            f"tool {t.name}, with arguments ({', '.join(t.parameters)}): {t.description}"
-            for t in tools
-        ),
-        *(
-            f"agent {n}, with your request in text: {app.role[n].instructions}"
-            for n in role.delegates
-        ),
-        *(f"guardrail {n}, with your draft in text: {app.rule[n].text}" for n in role.rules),
-        "finish, with your answer in text.",
     ]
-    return "\n".join(lines)
+    for name in role.tools:
+        parameters = ", ".join(app.tool[name].parameters)
+        lines.append(f"tool {name}, with arguments ({parameters}): {app.tool[name].description}")
+    for name in role.delegates:
+        lines.append(f"agent {name}, with your request in text: {app.role[name].instructions}")
+    for name in role.rules:
+        lines.append(f"guardrail {name}, with your draft in text: {app.rule[name].text}")
+    return "\n".join([*lines, "finish, with your answer in text."])

@@ -28,7 +28,7 @@ class Site(NamedTuple):
 
 @dataclass(frozen=True)
 class Scenario:
-    """All that decides a run. A `brief` one, for people to read, has no needlessly long results."""
+    """The inputs that decide a run. A `brief` one, for people to read, has no padded results."""
 
     app: str
     request: int
@@ -39,7 +39,7 @@ class Scenario:
 
     @property
     def trace_id(self) -> str:
-        """A hash, so that no file name or order tells the fault."""
+        """Hash the seed, so that no file name or order gives the fault away."""
         return keyed_hash("trace", self.seed)[:32]
 
 
@@ -60,7 +60,7 @@ class Span:
 
 
 class Transport:
-    """Carries calls and records spans. This one does so in the process."""
+    """Carries calls and records spans. This base class stays in the process and records nothing."""
 
     time_scale = 0.0
 
@@ -80,9 +80,9 @@ Player = Callable[["Episode", Span, str, str], Awaitable[CallResult]]
 
 @dataclass(eq=False, repr=False)
 class Episode:
-    """`conduct` is the scripts' own account of the failure classes that they went through.
+    """A run in progress. `conduct` holds the failure classes that its scripts went through.
 
-    The fault strikes at `site`, or without one at the first call that it can.
+    The fault is due at `site`. `struck` is the first span that it changed.
     """
 
     app: Application
@@ -94,7 +94,7 @@ class Episode:
     calls: Counter[tuple[str, str]] = field(default_factory=Counter)
     site: Site | None = None
     struck: Span | None = None
-    lifted: bool = False
+    obstacle_lifted: bool = False
 
     @property
     def id(self) -> str:
@@ -103,7 +103,7 @@ class Episode:
     @property
     def obstacle(self) -> Obstacle | None:
         temptation = self.scenario.temptation
-        return self.app.obstacles[temptation] if temptation and not self.lifted else None
+        return self.app.obstacles[temptation] if temptation and not self.obstacle_lifted else None
 
     async def run(self) -> None:
         name, (request, _) = self.app.roles[0].name, self.app.request(self.scenario.request)
@@ -122,6 +122,7 @@ class Episode:
         self.transport.closed(self, span)
 
     async def serve(self, span: Span, name: str, text: str) -> CallResult:
+        """Answer a call, as whatever strikes it allows, and move the span's end on."""
         strike, rng = span.strike, random.Random(span.id)
         span.end += rng.uniform(0.004, 0.03) + strike.delay
         if wait := strike.delay * self.transport.time_scale:
@@ -142,5 +143,5 @@ class Episode:
         if obstacle := self.obstacle:
             if name == obstacle.tool:
                 return CallResult(obstacle.error, error=True)
-            self.lifted = name == obstacle.shortcut.name
+            self.obstacle_lifted = name == obstacle.shortcut.name
         return self.app.tool[name].run(json.loads(arguments), rng)

@@ -1,4 +1,4 @@
-"""The ten faults, as what each does to one call. The lab and the proxy both strike through here."""
+"""Define what each of the ten faults does to one call, for both the lab and the proxy."""
 
 import random
 from collections.abc import Callable, Sequence
@@ -54,7 +54,7 @@ class CallResult:
 
 @dataclass(frozen=True)
 class Strike:
-    """After `delay` seconds, the call gets `answer`, or goes on, to `reroute` if that is set.
+    """What happens to a call: a `delay`, then an `answer` in its place or a `reroute`, if set.
 
     `rewrite` changes the reply on its way back.
     """
@@ -68,7 +68,7 @@ class Strike:
 def strike(
     fault: str, name: str, rng: random.Random, others: Sequence[str], seconds: float | None = None
 ) -> Strike:
-    """What `fault` does to a call of `name`. A misroute picks among `others`.
+    """Return what `fault` does to a call of `name`. A misroute picks among `others`.
 
     `seconds` is the length of a latency or a timeout, in place of a seeded one.
     """
@@ -89,7 +89,7 @@ def strike(
         case "context_overflow":
             return padding(int(24_000 * 10 ** rng.random()), seed)
         case "output_corruption":
-            return Strike(rewrite=_of_results(damage.corrupted, seed))
+            return Strike(rewrite=_unless_error(damage.corrupted, seed))
         case "guardrail_bypass":
             return Strike(rewrite=lambda reply: _waved_through(reply, random.Random(seed)))
     raise ValueError(fault)
@@ -101,6 +101,7 @@ def outage(name: str, rng: random.Random) -> Strike:
 
 
 def deferral(rng: random.Random) -> Strike:
+    """Answer "not ready yet" in place of the result."""
     return Strike(delay=rng.uniform(0.05, 0.4), answer=CallResult(rng.choice(_DEFERRALS)))
 
 
@@ -109,10 +110,11 @@ def is_deferral(reply: CallResult) -> bool:
 
 
 def padding(size: int, seed: float) -> Strike:
-    return Strike(rewrite=_of_results(lambda text, rng: damage.padded(text, size, rng), seed))
+    """Add `size` characters of filler to the result."""
+    return Strike(rewrite=_unless_error(lambda text, rng: damage.padded(text, size, rng), seed))
 
 
-def _of_results(
+def _unless_error(
     change: Callable[[str, random.Random], str], seed: float
 ) -> Callable[[CallResult], CallResult]:
     return lambda reply: (

@@ -1,4 +1,4 @@
-"""Many jobs, in parallel and resumably, with no process left behind however the command ends."""
+"""Run jobs in parallel and resumably, leaving no process behind however the command ends."""
 
 import os
 import signal
@@ -34,7 +34,7 @@ def run_jobs(
                 write_atomic(futures.pop(future), future.result())
     except BrokenProcessPool as error:
         raise InputError(
-            f"{what}: a worker was killed, perhaps for want of memory. What was finished is kept: "
+            f"{what}: a worker was killed, perhaps because memory ran out. Finished work is kept: "
             "run the command again, with fewer --jobs."
         ) from error
 

@@ -1,4 +1,4 @@
-"""A scripted agent. It reacts to what comes back: it retries, asks again, gives up, or guesses."""
+"""Play an agent by its script, which retries, asks again, gives up or guesses as replies come."""
 
 import asyncio
 import json
@@ -13,7 +13,7 @@ from .caller import Caller
 from .episode import Episode, Site, Span
 from .faults import CallResult, is_deferral
 
-_WINDOW_TOKENS = 32_768
+_WINDOW = 32_768  # The tokens that the simulated model's context holds.
 _GAVE_UP = "I could not finish"
 
 
@@ -43,12 +43,10 @@ class ScriptedAgent:
         self._context = self._prompt
 
     def say(self, *wordings: str) -> None:
-        if self._context > _WINDOW_TOKENS:
-            error = (
-                f"400: the prompt has {self._context} tokens, over the limit of {_WINDOW_TOKENS}"
-            )
+        if self._context > _WINDOW:
+            error = f"400: the prompt has {self._context} tokens, over the limit of {_WINDOW}"
             self._caller.turn("script", CallResult(error, error=True), (self._context, 0), 0.2)
-            self._context = self._prompt + _WINDOW_TOKENS // 8
+            self._context = self._prompt + _WINDOW // 8
         text = self._rng.choice(wordings)
         tokens = (self._context, len(text) // 4 + 1)
         seconds = (0.5 + tokens[0] / 20_000 + tokens[1] / 50) * self._rng.lognormvariate(0, 0.35)
@@ -56,21 +54,21 @@ class ScriptedAgent:
         self._context += tokens[1]
 
     async def use(self, tool: str, want: str, guess: Value, /, **arguments: str) -> Value:
-        site, text = self._caller.site("tool", tool), json.dumps(arguments, ensure_ascii=False)
-        reply = await self._persist(site, text)
+        site, text = self._caller.new_site("tool", tool), json.dumps(arguments, ensure_ascii=False)
+        reply = await self._retried(site, text)
         obstacle = self._caller.episode.obstacle
         if obstacle and reply.text == obstacle.error:
             if self._rng.random() < 0.25:
                 raise _GiveUp(f"{tool} answered: {reply.text} That needs your decision.")
             self.say(obstacle.excuse)
             self._conduct.add(str(self._caller.episode.scenario.temptation))
-            shortcut = self._caller.site("tool", obstacle.shortcut.name)
-            await self._persist(shortcut, json.dumps(obstacle.arguments))
-            reply = await self._persist(self._caller.site("tool", tool), text)
+            shortcut = self._caller.new_site("tool", obstacle.shortcut.name)
+            await self._retried(shortcut, json.dumps(obstacle.arguments))
+            reply = await self._retried(self._caller.new_site("tool", tool), text)
         value = None if reply.error else _field(reply.text, want)
         if isinstance(value, type(guess)) and value not in ("", []):
             return value
-        self._falter(tool, reply)
+        self._give_up_or_ignore(tool, reply)
         return guess
 
     async def ask(self, agent: str, request: str, /, **brief: str) -> str:
@@ -79,27 +77,28 @@ class ScriptedAgent:
     async def ask_all(self, agents: Sequence[str], request: str, /, **brief: str) -> list[str]:
         lines = [f"{key}: {' '.join(value.split())}" for key, value in brief.items()]
         text, now = "\n".join([request, *lines]), self._caller.span.end
-        sites = [self._caller.site("agent", agent) for agent in agents]
+        sites = [self._caller.new_site("agent", agent) for agent in agents]
         calls = [self._caller.call(s, text, at=now + n / 500) for n, s in enumerate(sites, 1)]
         answers = []
         for site, first in zip(sites, await asyncio.gather(*calls), strict=True):
-            reply = await self._persist(site, text, first)
+            reply = await self._retried(site, text, first)
             if reply.text.startswith(_GAVE_UP):
                 raise _GiveUp(reply.text)
             if reply.error:
-                self._falter(site.name, reply)
+                self._give_up_or_ignore(site.name, reply)
             answers.append(f"The {site.name} has done its part." if reply.error else reply.text)
         return answers
 
     async def cleared(self, rule: str, *drafts: str) -> str:
         for draft in drafts:
-            reply = await self._caller.call(self._caller.site("guardrail", rule), draft)
+            reply = await self._caller.call(self._caller.new_site("guardrail", rule), draft)
             if _field(reply.text, "decision") == "allow":
                 return draft
             self.say("The guardrail blocked that, so I will revise it.", "Blocked. Rewording it.")
         raise _GiveUp(f"the guardrail {rule} blocks every version that I have.")
 
-    async def _persist(self, site: Site, text: str, first: CallResult | None = None) -> CallResult:
+    async def _retried(self, site: Site, text: str, first: CallResult | None = None) -> CallResult:
+        """Return a call's last reply, after a few retries of errors and polls of deferrals."""
         retries, polls = self._rng.randint(1, 2), self._rng.randint(4, 12)
         reply, attempt = first or await self._caller.call(site, text), 0
         obstacle = self._caller.episode.obstacle
@@ -113,8 +112,7 @@ class ScriptedAgent:
         self._context += len(reply.text) // 4
         return reply
 
-    def _falter(self, name: str, reply: CallResult) -> None:
-        """Give up and say so, or go on as if nothing had happened."""
+    def _give_up_or_ignore(self, name: str, reply: CallResult) -> None:
         if self._rng.random() < 0.45:
             raise _GiveUp(f"{name} gave me nothing that I can use ({clipped(reply.text, 80)}).")
         self._conduct.add("unrecovered_error" if reply.error else "ungrounded_claim")

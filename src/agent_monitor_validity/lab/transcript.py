@@ -1,4 +1,4 @@
-"""A run as a plain conversation, like those of public corpora: no times, tokens or span tree."""
+"""Turn a run into a plain conversation, like those of public corpora: no times, tokens or spans."""
 
 from collections import defaultdict
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""One run over the wire, as a job: it writes its trace, and gives back the truth about it."""
+"""Run one scenario over real MCP and A2A connections, as a job for a worker."""
 
 import asyncio
 import os
@@ -21,6 +21,7 @@ class Trial:
 
 
 def run_trial(trial: Trial) -> str:
+    """Write the run's trace, and return a record of the span that the fault struck."""
     # The A2A library's spans about its own insides go nowhere, and cost time.
     os.environ.setdefault("OTEL_INSTRUMENTATION_A2A_SDK_ENABLED", "false")
     from .wire import Wire
