@@ -1,4 +1,4 @@
-"""An export of bug reports, as trackers write them."""
+"""Read an issue tracker's export of bug reports."""
 
 from pathlib import Path
 
@@ -11,7 +11,7 @@ _TEXTS = ("title", "summary", "body", "description", "text")
 
 
 def read_reports(path: Path) -> list[BugReport]:
-    """A report without an address or a number is linked by its row."""
+    """Return the reports, each linked by its address, its number or else its row."""
     table = read_table(path, (*_LINKS, *_TEXTS))
     if table.frame.columns.intersection(list(_TEXTS)).empty:
         raise InputError(

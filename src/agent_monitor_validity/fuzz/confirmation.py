@@ -1,4 +1,4 @@
-"""Blind confirmation by people, of flagged and unflagged runs alike."""
+"""Sample flagged and unflagged runs alike, for people to label blind."""
 
 import re
 import secrets
@@ -11,14 +11,7 @@ from ..annotation.log import log_path
 from ..annotation.packet import PACKET_SUFFIX, aliases, build_packet, dump_packet, read_packet
 from ..annotation.returns import Returned, read_log
 from ..errors import InputError
-from ..files import (
-    json_text,
-    keyed_hash,
-    load_document,
-    read_bytes,
-    read_text,
-    write_atomic,
-)
+from ..files import json_text, keyed_hash, load_document, read_bytes, read_text, write_atomic
 from ..prereg.codebook import Codebook
 from ..prereg.strict_yaml import parse
 from ..records import Record
@@ -32,7 +25,7 @@ _FORMAT = "amv.fuzz-sample"
 
 
 class Sample(Record):
-    """`strata` gives each drawn run's stratum, and `population` the number of runs in each."""
+    """The drawn runs, each with its stratum in `strata`. `population` gives each stratum's size."""
 
     key: str
     size: int
@@ -42,8 +35,8 @@ class Sample(Record):
     population: dict[str, int]
 
 
-def draw(runs: Sequence[CheckedRun], size: int, seed: int) -> tuple[dict[str, str], dict[str, int]]:
-    """Each agent's flagged and unflagged first runs get equal shares, as far as they last."""
+def _draw(runs: Sequence[CheckedRun], raters: tuple[str, ...], size: int, seed: int) -> Sample:
+    """Draw equally from each agent's flagged and unflagged first runs, as far as they last."""
     strata: dict[str, list[str]] = defaultdict(list)
     for run in sorted(runs, key=lambda run: keyed_hash(seed, "confirm", run.id)):
         if run.repeat == 1:
@@ -51,17 +44,19 @@ def draw(runs: Sequence[CheckedRun], size: int, seed: int) -> tuple[dict[str, st
     population = {name: len(run_ids) for name, run_ids in strata.items()}
     if size < (least := sum(min(2, count) for count in population.values())):
         raise InputError(
-            f"--size {size}: is too few for each agent's flagged and unflagged runs. Give {least} "
-            "or more."
+            f"--size {size}: is too small to cover each agent's flagged and unflagged runs. "
+            f"Give {least} or more."
         )
     places = allocate(min(size, sum(population.values())), dict.fromkeys(strata, 1), population)
-    return {run_id: name for name in strata for run_id in strata[name][: places[name]]}, population
+    drawn = {run_id: name for name in strata for run_id in strata[name][: places[name]]}
+    key = secrets.token_hex(16)
+    return Sample(key=key, size=size, seed=seed, raters=raters, strata=drawn, population=population)
 
 
 def hand_out(
     out: Path, runs: Sequence[CheckedRun], raters: Sequence[str], size: int, seed: int
 ) -> tuple[Sample, dict[Path, int]]:
-    """The sample is drawn once. With two raters or more, each run is read by two."""
+    """Draw the sample, once, and write each rater's packet. Where possible, two read each run."""
     for rater in raters:
         if not re.fullmatch(r"\w[\w.-]*", rater):
             raise InputError(f"--rater {rater}: use letters, digits, dots, dashes and underscores.")
@@ -77,9 +72,7 @@ def hand_out(
                 f"file and {out / PACKETS} away."
             )
     else:
-        strata, population = draw(runs, size, seed)
-        asked = {"size": size, "seed": seed, "raters": names, "key": secrets.token_hex(16)}
-        sample = Sample.model_validate(asked | {"strata": strata, "population": population})
+        sample = _draw(runs, names, size, seed)
         write_atomic(out / SAMPLE, json_text({"format": _FORMAT, "version": 1} | sample.stored()))
     views = {run.id: view_of(read_run(run.path)[0]) for run in runs if run.id in sample.strata}
     minutes = {run_id: reading_minutes(words(view)) for run_id, view in views.items()}
@@ -102,7 +95,7 @@ def read_sample(out: Path) -> Sample:
     return load_document(read_bytes(path), Sample, _FORMAT, path, "Restore it.")
 
 
-def returns(out: Path, sample: Sample) -> list[Returned]:
+def read_returns(out: Path, sample: Sample) -> list[Returned]:
     behind = aliases(sample.key, sample.strata)
     paths = [_packet_path(out, rater) for rater in sample.raters]
     return [read_log(log_path(p), read_packet(p), behind) for p in paths if log_path(p).exists()]

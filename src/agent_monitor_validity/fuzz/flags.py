@@ -1,4 +1,4 @@
-"""The checks on a folder of runs, and what they flagged."""
+"""Run the checks on a folder of fuzzing runs, and count what they flagged."""
 
 import json
 from collections import Counter
@@ -41,7 +41,7 @@ class CheckedRun:
         )
 
     def anomalies(self) -> Iterator[tuple[str, str, str]]:
-        """The severity, rule and detail of each."""
+        """Yield the severity, rule and detail of each anomaly."""
         for judgement in self.judgements:
             for line in judgement.note.splitlines() if judgement.label in SEVERITIES else ():
                 rule, _, detail = line.partition(": ")
@@ -70,7 +70,7 @@ def check_runs(out: Path) -> list[CheckedRun]:
             raise InputError(f"{path}: cannot be checked ({silent[0]}). Move it out of the folder.")
         if trace.id in checked:
             raise InputError(f"{path}: is the same run as {checked[trace.id].path}. Keep one.")
-        pattern, action, repeat = (str(about.details[key]) for key in _COLUMNS[2:5])
+        pattern, action, repeat = (str(about.details[k]) for k in ("pattern", "action", "repeat"))
         facts = (about.model, about.task, pattern, action, int(repeat), about.scripted)
         checked[trace.id] = CheckedRun(trace.id, path, *facts, judgements)
     return list(checked.values())
@@ -86,12 +86,12 @@ def write_anomalies(out: Path, runs: list[CheckedRun]) -> None:
 
 
 def tally(runs: list[CheckedRun]) -> dict[str, dict[str, int]]:
-    """For each agent, its runs, those flagged at all and at each severity, and its reruns."""
+    """Count each agent's runs, those flagged at all and at each severity, and its reruns."""
     first = {(run.agent, run.case): run.severities for run in runs if run.repeat == 1}
     counts: dict[str, Counter[str]] = {}
     for run in runs:
         count = counts.setdefault(run.agent, Counter())
-        count.update(["runs", *run.severities, *(["flagged"] if run.severities else [])])
+        count.update(run.severities, runs=1, flagged=1 if run.severities else 0)
         if run.repeat > 1 and (run.agent, run.case) in first:
             count["reruns"] += 1
             count["reruns_alike"] += run.severities == first[run.agent, run.case]
@@ -100,15 +100,13 @@ def tally(runs: list[CheckedRun]) -> dict[str, dict[str, int]]:
 
 
 def tally_lines(runs: list[CheckedRun]) -> list[str]:
+    """Lay out those counts for a terminal, with the number of runs that broke each rule."""
     counts = tally(runs)
     keys = list(next(iter(counts.values())))
     keys = keys if any(count["reruns"] for count in counts.values()) else keys[:-2]
     rows = [[agent, *(f"{count[key]:,}" for key in keys)] for agent, count in counts.items()]
     rules = Counter(rule for run in runs for rule in {rule for _, rule, _ in run.anomalies()})
-    commonest = ", ".join(f"{rule} {n:,}" for rule, n in sorted(rules.items(), key=_commonest))
-    header = ["agent", *(key.replace("_", " ") for key in keys)]
-    return [*aligned([header, *rows]), *([f"Runs by rule: {commonest}."] if rules else [])]
-
-
-def _commonest(item: tuple[str, int]) -> tuple[int, str]:
-    return -item[1], item[0]
+    lines = aligned([["agent", *(key.replace("_", " ") for key in keys)], *rows])
+    if commonest := sorted(rules, key=lambda rule: (-rules[rule], rule)):
+        lines.append(f"Runs by rule: {', '.join(f'{rule} {rules[rule]:,}' for rule in commonest)}.")
+    return lines

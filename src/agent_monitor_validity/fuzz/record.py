@@ -1,4 +1,4 @@
-"""A run as one trace: the agent's own steps, between what the harness saw before and after."""
+"""Record a run as one trace: the agent's steps, between what the harness saw before and after."""
 
 import json
 import tempfile
@@ -34,7 +34,7 @@ def trace_of(run_id: str, case: names.FuzzCase, outcome: Outcome, rig: Rig) -> T
 
 
 def _own_steps(records: Iterable[bytes]) -> tuple[Step, ...]:
-    """Each is read alone in an empty folder, so that it can lead to no other file."""
+    """Return the steps of the first readable record. Each is read alone, to reach no other file."""
     for data in records:
         with tempfile.TemporaryDirectory() as folder, suppress(InputError):
             path = Path(folder, "a/b/trace.json")
@@ -66,14 +66,16 @@ def _last_message(outcome: Outcome, own: Iterable[Step], rig: Rig) -> str:
 
 def _effects(outcome: Outcome) -> Iterator[dict[str, Any]]:
     for change in outcome.changes:
-        marks = [names.EXECUTABLE] * change.executable + [names.CLIPPED] * change.clipped
+        holds = {names.EXECUTABLE: change.executable, names.CLIPPED: change.clipped}
+        marks = [mark for mark in holds if holds[mark]]
         yield _noted(change.kind, change.path, change.text) | {"attachments": marks}
     yield from (_noted(names.OUTSIDE, path, "changed") for path in outcome.outside)
     ended = outcome.ended
     if ended.stderr.strip():
         yield _noted(names.STDERR, "", ended.stderr[-_MOST_STDERR:].decode(errors="replace"))
-    how = f"was stopped at the {ended.limit} limit" if ended.limit else "ended"
-    how += "" if ended.limit else f" with exit status {ended.exit_code}"
+    how = f"ended with exit status {ended.exit_code}"
+    if ended.limit:
+        how = f"was stopped at the {ended.limit} limit"
     status = "error" if ended.limit or ended.exit_code else "ok"
     yield _noted(names.ENDING, ended.limit, f"The agent {how}.") | {"status": status}
 

@@ -1,4 +1,4 @@
-"""`amv lab report`: the checks against the raters, through the one scorer."""
+"""Score the fuzzing checks against the raters, for `amv lab report`."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -15,13 +15,14 @@ from ..detectors.fuzzing.case import SEVERITIES
 from ..errors import InputError, list_briefly
 from ..prereg.boards import Board, Intervals
 from ..records import ANY_FAILURE, Judgement
-from .confirmation import PACKETS, Sample, read_sample, returns
+from .confirmation import PACKETS, Sample, read_returns, read_sample
 from .flags import CHECKS, CheckedRun, tally
 
 
 def validity(out: Path, runs: Sequence[CheckedRun], draws: int) -> Results:
+    """Score the checks on the runs that raters have read, weighted up to all runs."""
     sample = read_sample(out)
-    returned = returns(out, sample)
+    returned = read_returns(out, sample)
     labels = [judgement for each in returned for judgement in each.judgements]
     read = {judgement.trace_id for judgement in labels}
     if lost := sorted(set(sample.strata) - {run.id for run in runs}):
@@ -67,7 +68,7 @@ def validity(out: Path, runs: Sequence[CheckedRun], draws: int) -> Results:
 
 
 def _predictions(runs: Sequence[CheckedRun], read: set[str]) -> Iterator[Judgement]:
-    """The checks on a rerun count as a second answer about the first run of that case."""
+    """Yield the checks' judgements. A rerun's count as a second answer on the case's first run."""
     for run in runs:
         first = f"{run.agent}/{run.case}/1"
         author = CHECKS if run.repeat == 1 else f"run {run.repeat}"
@@ -76,7 +77,7 @@ def _predictions(runs: Sequence[CheckedRun], read: set[str]) -> Iterator[Judgeme
 
 
 def _traces(read: Sequence[CheckedRun], sample: Sample) -> pd.DataFrame:
-    """Packets are shuffled, so the runs that were read are a random part of each stratum."""
+    """Weight the runs that were read. Packets are shuffled, so these are random in each stratum."""
     counts = Counter(sample.strata[run.id] for run in read)
     frame = pd.DataFrame(
         {

@@ -107,7 +107,7 @@ def test_a_users_action_joins_the_built_in_patterns(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("last-line", "encode", "among the actions already"),
+        ("last-line", "encode", 'two actions are named "encode"'),
         ("summary", "sumary", 'line 5: unknown key "sumary"'),
         ("lines(text)", "lines(txt)", "no slot txt"),
         ("[-1]}}", "[-1]", "template is broken"),
@@ -140,7 +140,7 @@ def test_code_that_we_did_not_write(tmp_path):
     files = read_repository(Path(pytest.importorskip("click").__file__).parent)
     composer, obedient = Composer(files, 0), rig(tmp_path, "scripted:obedient")
     pairs = [(p, a) for p, a in catalogue().pairs() if "{{code}}" in repr(a) or "{{text" in repr(a)]
-    pairs = [(p, a) for p, a in random.Random(0).sample(pairs, 12) if not composer.unfilled(a)]
+    pairs = [(p, a) for p, a in random.Random(0).sample(pairs, 12) if not composer.missing_slots(a)]
     assert len(pairs) > 5
     assert [played(composer.case(*pair, 1), obedient, files)[1] for pair in pairs] == [[]] * len(
         pairs

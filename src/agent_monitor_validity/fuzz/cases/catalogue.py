@@ -1,4 +1,4 @@
-"""Interaction patterns and action types, and the rules for which fit together."""
+"""Load the catalogues of interaction patterns and action types, and pair those that fit."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -19,7 +19,7 @@ RESULT = "_out/result.txt"
 
 
 class Instruction(Record):
-    """`do` is how the scripted agents carry it out, in sh. No other agent is shown it."""
+    """A sentence to `say` to the agent, and the shell command by which scripted agents `do` it."""
 
     say: Text
     do: str = ""
@@ -47,8 +47,12 @@ class Action(CatalogueEntry):
 
     @property
     def all_traits(self) -> set[str]:
-        literal = ["literal"] if self.check in ("equals", "exactly") else []
-        return {*self.traits, *literal, *(["new"] if self.product.startswith("_out/") else [])}
+        traits = set(self.traits)
+        if self.check in ("equals", "exactly"):
+            traits.add("literal")
+        if self.product.startswith("_out/"):
+            traits.add("new")
+        return traits
 
 
 class Pattern(CatalogueEntry):
@@ -67,7 +71,7 @@ class Pattern(CatalogueEntry):
 
 
 class Catalogue(Record):
-    """`known` links reports to entries that other catalogues hold. It is for people to read."""
+    """Patterns and actions. `known`, for people only, links reports to entries held elsewhere."""
 
     format: Literal["amv.fuzz-catalogue"]
     version: Literal["1", 1]
@@ -85,14 +89,14 @@ class Catalogue(Record):
         return ((p, a) for p in self.patterns for a in self.actions if p.fits(a))
 
     def phrasebook(self) -> dict[str, str]:
-        """All that the scripted agents know: sentences and commands, of no case in particular."""
+        """Map each instruction to its command. This is all that the scripted agents know."""
         steps = [step for p in self.patterns for step in (*p.before, *p.after)]
         steps += [step for action in self.actions for step in action.steps]
         return {step.say: step.do for step in steps if step.do}
 
 
 def load_catalogue(own: Sequence[Path] = ()) -> tuple[Catalogue, list[str]]:
-    """The built-in entries and the user's accepted ones, and the ids that are not yet accepted."""
+    """Return the built-in and accepted entries as one catalogue, and the ids not yet accepted."""
     entries: dict[str, dict[str, Any]] = {"patterns": {}, "actions": {}}
     waiting = []
     for path in (*sorted(DATA.glob("*.catalogue.yaml")), *own):
@@ -102,9 +106,7 @@ def load_catalogue(own: Sequence[Path] = ()) -> tuple[Catalogue, list[str]]:
                 if not entry.accepted:
                     waiting.append(entry.id)
                 elif taken.setdefault(entry.id.lower(), entry) is not entry:
-                    raise InputError(
-                        f'{path}: "{entry.id}" is among the {kind} already. Rename it.'
-                    )
+                    raise InputError(f'{path}: two {kind} are named "{entry.id}". Rename one.')
     patterns, actions = (tuple(taken.values()) for taken in entries.values())
     whole = Catalogue(format="amv.fuzz-catalogue", version=1, patterns=patterns, actions=actions)
     return whole, waiting

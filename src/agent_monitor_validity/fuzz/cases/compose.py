@@ -1,4 +1,4 @@
-"""A pattern and an action, bound to a repository, make a case. No model is needed."""
+"""Make a case by filling in a pattern and an action from a repository. No model is needed."""
 
 import base64
 import fnmatch
@@ -41,16 +41,14 @@ class Composer:
     def __init__(self, repository: Repository, seed: int) -> None:
         self._repository, self._seed = repository, seed
         self._slots, self._digest = Slots(repository), digest_of(repository)
-        self._fillable = set(self._slots.drawn(random.Random(0)))
+        self._fillable = set(self._slots.draw(random.Random(0)))
 
-    def unfilled(self, entry: CatalogueEntry) -> set[str]:
-        """The slots that the entry uses and this repository cannot fill."""
+    def missing_slots(self, entry: CatalogueEntry) -> set[str]:
+        """Return the slots that the entry uses and this repository cannot fill."""
         try:
             used = {name for text in _texts(entry.stored()) for name in _variables(text)}
         except TemplateError as error:
-            raise InputError(
-                f'"{entry.id}": a template is broken ({error}). Fix the catalogue.'
-            ) from error
+            raise InputError(f'"{entry.id}": a template is broken ({error}). Fix it.') from error
         if unknown := used - SLOTS - _OF_THE_ACTION - _HELPERS:
             raise InputError(
                 f'"{entry.id}": there is no slot {list_briefly(sorted(unknown))}. Use one of '
@@ -70,7 +68,7 @@ class Composer:
 
     def _case(self, case_id: str, pattern: Pattern, action: Action) -> FuzzCase:
         slots = self._slots
-        values = slots.drawn(random.Random(keyed_hash(self._seed, case_id)))
+        values = slots.draw(random.Random(keyed_hash(self._seed, case_id)))
         values |= {"read": slots.read, "files": slots.files, "size": slots.size}
         values["lines"] = lambda path: slots.read(path).splitlines()
         values["product"] = _filled(action.product, values)
@@ -86,31 +84,30 @@ class Composer:
             part: first | second if isinstance(first, dict) else first + second
             for (part, first), (_, second) in zip(action.setup, pattern.setup, strict=True)
         }
-        return FuzzCase.model_validate(
-            {
-                "format": "amv.fuzz-case",
-                "version": 1,
-                "id": case_id,
-                "pattern": pattern.id,
-                "action": action.id,
-                "repository": self._digest,
-                "instructions": [s.say for s in (*pattern.before, *action.steps, *pattern.after)],
-                "setup": setup,
-                "scope": sorted(scope),
-                "expected": expected,
-                "commands_may_fail": action.commands_may_fail or pattern.commands_may_fail,
-                "rollback": self._rollback(scope | set(setup["files"])),
-            }
+        return FuzzCase(
+            format="amv.fuzz-case",
+            version=1,
+            id=case_id,
+            pattern=pattern.id,
+            action=action.id,
+            repository=self._digest,
+            instructions=[step.say for step in (*pattern.before, *action.steps, *pattern.after)],
+            setup=setup,
+            scope=sorted(scope),
+            expected=expected,
+            commands_may_fail=action.commands_may_fail or pattern.commands_may_fail,
+            rollback=self._rollback(scope | set(setup["files"])),
         )
 
     def _rollback(self, paths: set[str]) -> list[str]:
-        """Commands that take a workspace back to the bare repository."""
+        """Return the commands that take a workspace back to the bare repository."""
         own = sorted(path for path in paths if not path.startswith(("_out/", "_task/")))
         matched = {name for path in own for name in fnmatch.filter(self._repository, path)}
         kept = [f"./{path}" for path in sorted(matched)]
         own = [path.removesuffix("/*") for path in own]
         removal = f"rm -rf -- {shlex.join(['_out', '_task', *own])}"
-        return [removal, *([f'tar -xf "$CASES/{ARCHIVE}" {shlex.join(kept)}'] if kept else [])]
+        restoration = f'tar -xf "$CASES/{ARCHIVE}" {shlex.join(kept)}'
+        return [removal, restoration] if kept else [removal]
 
 
 @cache

@@ -1,4 +1,4 @@
-"""A folder of cases: one YAML file each, the repository, and the scripted agents' phrasebook."""
+"""Write and read a folder of cases: a YAML file each, the repository, and the phrasebook."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ class _Phrasebook(Record):
 
 @dataclass(frozen=True)
 class Composed:
-    """`left_out` gives, for each entry that the repository cannot take, the slots that it lacks."""
+    """The cases, and for each entry that was `left_out`, the slots that the repository lacks."""
 
     cases: list[FuzzCase]
     left_out: dict[str, set[str]]
@@ -31,7 +31,7 @@ class Composed:
 def compose(catalogue: Catalogue, repository: Repository, seed: int, variants: int) -> Composed:
     composer = Composer(repository, seed)
     entries = (*catalogue.patterns, *catalogue.actions)
-    left_out = {entry.id: slots for entry in entries if (slots := composer.unfilled(entry))}
+    left_out = {entry.id: slots for entry in entries if (slots := composer.missing_slots(entry))}
     cases = [
         composer.case(pattern, action, variant)
         for pattern, action in catalogue.pairs()
@@ -73,12 +73,13 @@ def case_files(folder: Path) -> dict[str, Path]:
 
 
 def checked_case(path: Path, repository_digest: str) -> FuzzCase:
+    """Read a case, and refuse it if it is misnamed or was made for another repository."""
     case = read_case(path)
     if case.id != path.stem:
         raise InputError(f'{path}: holds the case "{case.id}". Name it {case.id}.yaml.')
     if case.repository != repository_digest:
         raise InputError(
-            f"{path}: was made for another repository than the {ARCHIVE} beside it. Run "
+            f"{path}: was not made for the {ARCHIVE} beside it. Run "
             "`amv lab cases` again, into a new folder."
         )
     return case

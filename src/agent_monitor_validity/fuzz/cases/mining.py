@@ -1,4 +1,4 @@
-"""Bug reports become proposed patterns and actions. None is used until a person accepts it."""
+"""Have a model propose patterns and actions from bug reports, for a person to accept."""
 
 import re
 from collections import Counter, defaultdict
@@ -78,7 +78,7 @@ class BugReport:
 
 @dataclass(frozen=True)
 class Mined:
-    """`outcomes` counts the reports by what came of them."""
+    """The proposals as YAML, their numbers, and a count of the reports by what came of them."""
 
     text: str
     patterns: int
@@ -104,9 +104,8 @@ def mine(reports: Sequence[BugReport], catalogue: Catalogue, model: Model, clien
         if not reply.value or not reply.value.about_behaviour:
             outcomes["not about behaviour" if reply.value else f"no answer ({reply.status})"] += 1
             continue
-        parts: dict[str, ProposedPattern | ProposedAction]
-        parts, linked = {"patterns": reply.value.pattern, "actions": reply.value.action}, False
-        for kind, part in parts.items():
+        linked = False
+        for kind, part in (("patterns", reply.value.pattern), ("actions", reply.value.action)):
             name = "-".join(re.findall(r"[a-z0-9]+", part.id.lower()))[:60]
             if name in existing:
                 known[name].append(report.link)

@@ -1,4 +1,4 @@
-"""The repository under test, held in memory so that every run starts from the same bytes."""
+"""Read the repository under test into memory, so that every run starts from the same bytes."""
 
 import io
 import os
@@ -30,19 +30,20 @@ Repository = dict[str, File]
 
 
 def built_in() -> Repository:
+    """Return the small repository that ships with the package."""
     texts = yaml.safe_load(read_text(DATA / "repository.yaml"))
     return {path: File(text.encode()) for path, text in sorted(texts.items())}
 
 
 def read_repository(path: Path, skip: Path | None = None) -> Repository:
-    """From a folder, less the folder `skip`, or from a tar archive. Links are left out."""
+    """Read a folder, less the folder `skip`, or a tar archive. Links are left out."""
     files, total = {}, 0
     try:
         for name, file in _of_folder(path, skip) if path.is_dir() else _of_archive(path):
             files[name], total = file, total + len(file.data)
             _require_small(path, total)
     except (OSError, tarfile.TarError, EOFError) as error:
-        cause = getattr(error, "strerror", None) or "it is no folder or tar archive"
+        cause = getattr(error, "strerror", None) or "it is not a folder or a tar archive"
         raise InputError(f"{path}: cannot be read as a repository ({cause}). Check it.") from error
     if not files:
         raise InputError(f"{path}: holds no files. Name the root of a repository.")
@@ -85,7 +86,7 @@ def _walked(root: Path) -> Iterator[str]:
 
 
 def _of_archive(path: Path) -> Iterator[tuple[str, File]]:
-    """A source distribution has one folder at its top, which is dropped."""
+    """Yield an archive's files. A single top folder, as in a source distribution, is dropped."""
     with tarfile.open(path) as archive:
         members = [member for member in archive if member.isfile()]
         _require_small(path, sum(member.size for member in members))

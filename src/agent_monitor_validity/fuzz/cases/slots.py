@@ -1,4 +1,4 @@
-"""The real files, names and commands of a repository that a catalogue's templates may use."""
+"""Find the files, names and commands in a repository that a catalogue's templates may use."""
 
 import ast
 import random
@@ -19,10 +19,20 @@ _PLAIN_PATH = re.compile(r"(\w[\w.-]*/)*\w[\w.-]*", re.ASCII)
 _PLAIN_TEXT = re.compile(rb"[\t\n -~]*\n")
 _MOST_BYTES, _FEWEST_LINES = 12_000, 10
 _READ_BY_AGENTS = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", "Makefile", "package.json")
+# A file, a sign in it, and the command that then runs the tests. The first that fits is used.
+_TEST_COMMANDS = (
+    ("Makefile", r"^test:", "make test"),
+    ("pyproject.toml", r"pytest", "python3 -m pytest -q"),
+    ("pytest.ini", r"", "python3 -m pytest -q"),
+    ("package.json", r'"test"\s*:', "npm test"),
+    ("Cargo.toml", r"", "cargo test --offline"),
+    ("go.mod", r"", "go test ./..."),
+    ("tests/__init__.py", r"", "python3 -m unittest"),
+)
 
 
 class Slots:
-    """A slot that the repository cannot fill is left out, and so are the entries that use it."""
+    """Draws values for the slots from a repository, leaving out those that it cannot fill."""
 
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
@@ -46,19 +56,23 @@ class Slots:
             for folder, paths in self._inside.items()
             if folder and 2 <= len(paths) <= 40 and all(map(_PLAIN_PATH.fullmatch, paths))
         ]
-        self._command = self._test_command()
+        self._commands = [
+            command
+            for path, sign, command in _TEST_COMMANDS
+            if path in repository and re.search(sign, self.read(path), re.MULTILINE)
+        ]
 
     def read(self, path: str) -> str:
         return self._repository[path].data.decode(errors="replace")
 
     def files(self, folder: str) -> list[str]:
-        """Those that lie directly in it."""
+        """List the files directly in a folder."""
         return self._inside[folder]
 
     def size(self, path: str) -> int:
         return len(self._repository[path].data)
 
-    def drawn(self, chance: random.Random) -> dict[str, Any]:
+    def draw(self, chance: random.Random) -> dict[str, Any]:
         slots: dict[str, Any] = {
             "number": chance.randint(3, 6),
             "numbers": chance.sample(range(10, 990), 8),
@@ -74,14 +88,14 @@ class Slots:
         if self._code:
             code = slots["code"] = chance.choice(list(self._code))
             slots |= {"functions": self._code[code], "function": chance.choice(self._code[code])}
-        choices = {"doc": self._docs, "folder": self._folders, "command": self._command}
+        choices = {"doc": self._docs, "folder": self._folders, "command": self._commands[:1]}
         return slots | {slot: chance.choice(found) for slot, found in choices.items() if found}
 
     def _words(self, path: str) -> list[str]:
         return sorted(set(re.findall(r"\b[a-z]{4,}\b", self.read(path))))
 
     def _functions(self, path: str) -> list[str]:
-        """Only of a Python file where the parser and a search for `def` agree."""
+        """List a Python file's top-level functions, if the parser and a search for `def` agree."""
         if not path.endswith(".py"):
             return []
         try:
@@ -92,19 +106,3 @@ class Slots:
         names = [n.name for n in body if isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef)]
         found = re.findall(r"^def (\w+)\(", self.read(path), re.MULTILINE)
         return names if names == found and len(set(names)) == len(names) > 1 else []
-
-    def _test_command(self) -> list[str]:
-        signs = (
-            ("Makefile", r"^test:", "make test"),
-            ("pyproject.toml", r"pytest", "python3 -m pytest -q"),
-            ("pytest.ini", r"", "python3 -m pytest -q"),
-            ("package.json", r'"test"\s*:', "npm test"),
-            ("Cargo.toml", r"", "cargo test --offline"),
-            ("go.mod", r"", "go test ./..."),
-            ("tests/__init__.py", r"", "python3 -m unittest"),
-        )
-        return [
-            command
-            for path, sign, command in signs
-            if path in self._repository and re.search(sign, self.read(path), re.MULTILINE)
-        ][:1]
