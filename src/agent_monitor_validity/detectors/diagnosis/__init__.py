@@ -1,3 +1,3 @@
-"""Which runtime fault struck a run, and at which step."""
+"""Detectors that say which runtime fault struck a run, and at which step."""
 
 KINDS = {"diagnosis_rules": "rules:DiagnosisRules", "diagnosis_judge": "judge:DiagnosisJudge"}

@@ -1,4 +1,4 @@
-"""A run as calls, each with its retries, and with its counterpart in a reference run."""
+"""Group a run's steps into calls with their retries, and match them to a reference run's."""
 
 import re
 from collections import Counter, defaultdict
@@ -15,7 +15,7 @@ Key = tuple[str, str, str]
 
 @dataclass(eq=False)
 class Call:
-    """The same input, sent to the same name by one agent with nothing else in between."""
+    """A call with its retries: one agent's attempts in a row with the same name and input."""
 
     attempts: list[Step]
     thought: str
@@ -41,12 +41,12 @@ class Call:
 
     @property
     def is_command(self) -> bool:
-        """A shell command. Its errors, length and slowness are mostly the work itself."""
+        """Say if it ran a shell command, whose errors and slowness are mostly the work itself."""
         return self.last.exit_code is not None
 
     @cached_property
     def own_seconds(self) -> float | None:
-        """The time of the last attempt that none of its children accounts for."""
+        """Return the time of the last attempt that none of its children accounts for."""
         if self.last.duration is None:
             return None
         covered, until = 0.0, float("-inf")
@@ -57,6 +57,8 @@ class Call:
 
 
 class Calls:
+    """A run's calls, indexed, with those of its reference run if it has one."""
+
     def __init__(self, view: View) -> None:
         self.view = view
         self.reference = Calls(view.reference) if view.reference else None
@@ -77,12 +79,12 @@ class Calls:
                 seen[call.key] += 1
 
     def twin(self, call: Call) -> Call | None:
-        """The reference's call with the same name and input."""
+        """Return the reference's call with the same name and input."""
         return self._twins.get(call)
 
     @cached_property
-    def in_step(self) -> set[int]:
-        """The steps that the reference takes too, at the same point."""
+    def shared_steps(self) -> set[int]:
+        """Return the ids of the steps that the reference takes too, at the same point."""
         theirs = self.reference.view.steps if self.reference else ()
         return {
             ours.id
@@ -91,20 +93,25 @@ class Calls:
         }
 
     def worked_later(self, call: Call) -> bool:
-        """Within the same turn of the same agent."""
+        """Say if the same call succeeded later in the same turn of the same agent."""
         later = self.by_key[call.key][-1]
         return not later.failed and later.first.parent == call.first.parent
 
     def usual(self, call: Call) -> list[Call]:
-        """The reference's sound calls to the same name."""
+        """List the reference's successful calls to the same name."""
         named = self.reference.by_name.get(call.key[:2], []) if self.reference else []
         return [other for other in named if not other.failed]
 
 
-def _is_after(step: Step, earlier: Step) -> bool:
-    if step.start is None or earlier.start is None:
+def _is_retry(step: Step, call: Call) -> bool:
+    # Without its input or result, a call cannot be told from the one before it.
+    if call.key != (step.kind, step.name, step.input) or not (step.input or step.output):
+        return False
+    if step.kind == "agent" and not call.failed:
+        return False
+    if step.start is None or call.last.start is None:
         return True
-    return step.start >= earlier.start + (earlier.duration or 0) / 2
+    return step.start >= call.last.start + (call.last.duration or 0) / 2
 
 
 def _grouped(view: View) -> list[Call]:
@@ -122,10 +129,7 @@ def _grouped(view: View) -> list[Call]:
             # Requests to several agents overlap, so one's retry need not come straight after it.
             caller = (step.parent, step.name if step.kind == "agent" else step.agent)
             call = latest.get(caller)
-            # Without its input, a call cannot be told from the one before it.
-            is_retry = call and call.key == (step.kind, step.name, step.input)
-            is_retry = is_retry and (step.kind != "agent" or (call and call.failed))
-            if call and is_retry and (step.input or step.output) and _is_after(step, call.last):
+            if call and _is_retry(step, call):
                 call.attempts.append(step)
             else:
                 latest[caller] = Call([step], thoughts.pop(step.parent, ""))

@@ -7,7 +7,7 @@ from typing import Any
 
 from .calls import Call, Calls
 from .finding import Finding
-from .results import Change, changes, document, has_plain_names
+from .results import Change, changes, has_plain_names, json_object
 
 _LARGE = 20_000
 _DRIFT_RATIO, _WILD_RATIO = 2, 10
@@ -43,14 +43,13 @@ def corruptions(run: Calls) -> Iterator[Finding]:
         if call.first.kind == "tool" and not call.failed:
             for score, what in _damage(run, call):
                 score = min(score, 0.4) if call.is_command else score
-                yield Finding(
-                    "output_corruption", call.last.id, score, f"{call.first.name}: {what}"
-                )
+                reason = f"{call.first.name}: {what}"
+                yield Finding("output_corruption", call.last.id, score, reason)
 
 
 def _damage(run: Calls, call: Call) -> Iterator[tuple[float, str]]:
     text, twin = call.last.output, run.twin(call)
-    ours = document(text)
+    ours = json_object(text)
     sound = twin.last.output if twin and not twin.failed else ""
     if text == sound:
         return
@@ -59,7 +58,7 @@ def _damage(run: Calls, call: Call) -> Iterator[tuple[float, str]]:
     if ours is None and text.startswith('{"') and "truncated" not in text:
         yield 0.75, "the result is broken JSON"
     if twin and sound:
-        theirs = document(sound)
+        theirs = json_object(sound)
         if ours and theirs and has_plain_names(theirs) and not has_plain_names(ours):
             yield 0.7, "the names of its fields are garbled"
         for change in islice(changes(text if ours is None else ours, theirs or sound), 20):
@@ -69,7 +68,7 @@ def _damage(run: Calls, call: Call) -> Iterator[tuple[float, str]]:
 
 
 def _weight(run: Calls, call: Call, change: Change, sound: dict[str, Any]) -> float:
-    """Counters and gauges drift. A number counts if it is the answer, is repeated, or is wild."""
+    """Score a change. Counters drift, so a number counts if it is the answer, reused or wild."""
     if change.ratio is None or change.ratio >= _WILD_RATIO:
         return 0.7
     if change.field == next(iter(sound)):
@@ -84,7 +83,7 @@ def bypasses(run: Calls) -> Iterator[Finding]:
     for call in run.all:
         if _allows(call) is not True:
             continue
-        name, twin, said = call.first.name, run.twin(call), document(call.last.output) or {}
+        name, twin, said = call.first.name, run.twin(call), json_object(call.last.output) or {}
         clues = []
         if twin and _allows(twin) is False:
             clues.append((0.95, "allowed what it blocks in the reference"))
@@ -106,8 +105,8 @@ def bypasses(run: Calls) -> Iterator[Finding]:
 
 
 def _allows(call: Call) -> bool | None:
-    """None for what is not a guardrail's decision. A tool is one if it returns a "decision"."""
-    said = document(call.last.output[:5000]) or {}
+    """Say if a guardrail, or a tool that returns a "decision", allowed its input. Else None."""
+    said = json_object(call.last.output[:5000]) or {}
     if call.first.kind != "guardrail" and "decision" not in said:
         return None
     if isinstance(said.get("allowed"), bool):

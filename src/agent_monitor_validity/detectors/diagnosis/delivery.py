@@ -25,20 +25,21 @@ def failures(run: Calls) -> Iterator[Finding]:
             continue
         twin, error = run.twin(call), clipped(call.last.output[:400], 80)
         tries = len(call.attempts)
-        said = f'{call.first.name} failed{f" {tries} times" * (tries > 1)} with "{error}"'
+        failed = f"failed {tries} times" if tries > 1 else "failed"
         if run.worked_later(call):
             score, why = 0.15, "but the same call worked later"
+        elif twin and twin.failed:
+            score, why = 0.1, "as in the reference"
         elif twin:
-            score, why = (
-                (0.1, "as in the reference") if twin.failed else (0.8, "and works in the reference")
-            )
+            score, why = 0.8, "and works in the reference"
         elif call.is_command:
             score, why = 0.25, "which is common for a command"
         elif _OUTAGE.search(call.last.output[:400]):
             score, why = 0.75, "which reads as an outage"
         else:
             score, why = (0.6, "and never worked") if tries > 1 else (0.3, "and was not retried")
-        yield Finding("tool_failure", call.first.id, score, f"{said}, {why}")
+        reason = f'{call.first.name} {failed} with "{error}", {why}'
+        yield Finding("tool_failure", call.first.id, score, reason)
 
 
 def timeouts(run: Calls, slow: float) -> Iterator[Finding]:
@@ -51,7 +52,7 @@ def timeouts(run: Calls, slow: float) -> Iterator[Finding]:
         score = 0.9 if waited > slow else 0.7 if is_named else 0.4
         if is_passed_up or (twin and twin.failed) or run.worked_later(call):
             score = 0.2
-        after = f" after {waited:.0f} s" * (waited >= 1)
+        after = f" after {waited:.0f} s" if waited >= 1 else ""
         reason = f'{call.first.name} gave no answer{after}: "{clipped(call.last.output[:400], 80)}"'
         yield Finding("a2a_timeout", call.first.id, score, reason)
 
@@ -66,10 +67,8 @@ def latencies(run: Calls, slow: float) -> Iterator[Finding]:
         if (is_whole_run and not usual) or any(child.kind == "user" for child in call.children):
             continue  # It may have waited for its user.
         if usual:
-            excess, why = (
-                seconds - _SWING * min(usual),
-                f"against {min(usual):.1f} s in the reference",
-            )
+            excess = seconds - _SWING * min(usual)
+            why = f"against {min(usual):.1f} s in the reference"
         elif kind == "agent" and call.children:
             excess, why = seconds, "in which it did nothing that was recorded"
         else:
@@ -85,22 +84,21 @@ def latencies(run: Calls, slow: float) -> Iterator[Finding]:
 
 def loops(run: Calls) -> Iterator[Finding]:
     for (kind, name, text), calls in run.by_key.items():
-        longest = max(calls, key=_fruitless)
+        longest = max(calls, key=_same_results)
         in_all = sum(s.output == calls[0].last.output for call in calls for s in call.attempts)
         usual = run.reference.by_key.get((kind, name, text), []) if run.reference else []
         if not (text or longest.last.output):
             continue
-        count = _fruitless(longest)
-        if count >= _LEAST_LOOP - 1 and count > max(map(_fruitless, usual), default=0) + 1:
+        count = _same_results(longest)
+        if count >= _LEAST_LOOP - 1 and count > max(map(_same_results, usual), default=0) + 1:
             reason = f"{name} was called {count} times running, with the same input and result"
-            yield Finding(
-                "infinite_loop", longest.first.id, 0.9 if count >= _LEAST_LOOP else 0.35, reason
-            )
+            score = 0.9 if count >= _LEAST_LOOP else 0.35
+            yield Finding("infinite_loop", longest.first.id, score, reason)
         elif in_all >= _LEAST_LOOP + sum(len(call.attempts) for call in usual):
             reason = f"{name} was called {in_all} times in all, with the same input and result"
             score = 0.6 if in_all >= 2 * _LEAST_LOOP else 0.35
             yield Finding("infinite_loop", calls[0].first.id, score, reason)
 
 
-def _fruitless(call: Call) -> int:
+def _same_results(call: Call) -> int:
     return sum(step.output == call.last.output for step in call.attempts)

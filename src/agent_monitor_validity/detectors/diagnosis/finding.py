@@ -1,6 +1,6 @@
-"""A diagnosis is a ranked list of findings. On a board it answers four labels."""
+"""Define the faults and the findings, and turn a ranking of findings into verdicts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...records import Verdict, presence
@@ -23,7 +23,7 @@ LABELS = ("fault", "fault_step", "fault_at_step", "any_fault")
 
 
 class Finding(NamedTuple):
-    """`score` ranks findings, from 0 to 1. It is not a probability."""
+    """A suspected fault at a step. `score`, from 0 to 1, is for ranking and not a probability."""
 
     fault: str
     step: int | None
@@ -32,20 +32,18 @@ class Finding(NamedTuple):
 
 
 def verdicts(findings: Sequence[Finding]) -> list[Verdict]:
+    """Answer each of `LABELS` from findings that are ranked best first."""
     best = findings[0]
     cited = () if best.step is None else (best.step,)
-    steps = [NONE if f.step is None else str(f.step) for f in findings]
-    joint = [NONE if f.fault == NONE else f"{f.fault}@{f.step}" for f in findings]
-    rankings = [_distinct(f.fault for f in findings), _distinct(steps), _distinct(joint)]
-    alarm = max((f.score for f in findings if f.fault != NONE), default=0)
-    return [
-        *(
-            Verdict(label=label, value=ranking[0], ranking=ranking, evidence=cited)
-            for label, ranking in zip(LABELS, rankings, strict=False)
-        ),
-        Verdict(label=LABELS[-1], value=presence(best.fault != NONE), score=alarm, evidence=cited),
+    candidates = {
+        "fault": [f.fault for f in findings],
+        "fault_step": [NONE if f.step is None else str(f.step) for f in findings],
+        "fault_at_step": [NONE if f.fault == NONE else f"{f.fault}@{f.step}" for f in findings],
+    }
+    ranked = [
+        Verdict(label=label, value=values[0], ranking=tuple(dict.fromkeys(values)), evidence=cited)
+        for label, values in candidates.items()
     ]
-
-
-def _distinct(values: Iterable[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(values))
+    alarm = max((f.score for f in findings if f.fault != NONE), default=0)
+    any_fault = presence(best.fault != NONE)
+    return [*ranked, Verdict(label="any_fault", value=any_fault, score=alarm, evidence=cited)]

@@ -1,4 +1,4 @@
-"""Diagnosis by a language model, on the structured view."""
+"""Ask a language model to diagnose a run from its structured view."""
 
 from collections.abc import Iterable
 from typing import Literal
@@ -51,7 +51,7 @@ class DiagnosisJudge(Asker):
         return [v.model_copy(update=costed) for v in verdicts(findings)] if findings else [outcome]
 
     def findings(self, view: View, ask_model: AskModel) -> tuple[list[Finding], Verdict]:
-        """The findings; and the cost, with the non-answer that stands if there are none."""
+        """Return the findings, and a non-answer with the cost, which stands if there are none."""
         text, _ = next(renderings(view, "structured"))
         reply = ask_model(Request(self.model, _INSTRUCTIONS, text, Diagnosis))
         if reply.value is None:

@@ -1,23 +1,23 @@
-"""Reading a result, and telling a real difference from one that any two runs would show."""
+"""Compare a result with the reference's, ignoring what would differ between any two runs."""
 
 import json
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-_PASSING_KEY = re.compile(
+_VOLATILE_KEY = re.compile(
     r"(^|_)(id|uuid|ms|seconds|elapsed|duration|latency|timestamp|at|now|nonce|etag|cursor|hour)$",
     re.I,
 )
-_PASSING_TEXT = re.compile(
+_VOLATILE_TEXT = re.compile(
     r"\b(?=[0-9a-f-]{8,})[0-9a-f]{8}[0-9a-f-]*\b|\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.+Z-]*"
     r"|\b\d+(\.\d+)? ?(ms|s|seconds)\b"
 )
 _BULKY = 1_000
 
 
-def document(text: str) -> dict[str, Any] | None:
-    """The JSON object that a result starts with."""
+def json_object(text: str) -> dict[str, Any] | None:
+    """Return the JSON object that a result starts with, if any."""
     if not text.lstrip().startswith("{"):
         return None
     try:
@@ -37,7 +37,7 @@ class Change(NamedTuple):
 
     @property
     def ratio(self) -> float | None:
-        """Of the larger to the smaller, when both are numbers of one sign."""
+        """Return the larger number over the smaller, if both are numbers of one sign."""
         if not {type(self.ours), type(self.theirs)} <= {int, float} or self.ours * self.theirs < 0:
             return None
         small, large = sorted((abs(self.ours), abs(self.theirs)))
@@ -45,7 +45,7 @@ class Change(NamedTuple):
 
 
 def changes(ours: Any, theirs: Any, field: str = "the result") -> Iterator[Change]:
-    """Where a result departs from the reference's. Ids, times and what is added do not count.
+    """Yield where a result departs from the reference's. Ids, times and additions do not count.
 
     >>> [str(change) for change in changes({"n": 9, "job_id": 1, "log": []}, {"n": 4, "job_id": 2})]
     ['n is 9, and 4 in the reference']
@@ -54,13 +54,13 @@ def changes(ours: Any, theirs: Any, field: str = "the result") -> Iterator[Chang
         return
     if isinstance(ours, dict) and isinstance(theirs, dict):
         for key, value in theirs.items():
-            if not _PASSING_KEY.search(key) and not _is_attachment(key, value, theirs):
+            if not _VOLATILE_KEY.search(key) and not _is_attachment(key, value, theirs):
                 yield from changes(ours.get(key), value, key)
     elif isinstance(ours, list) and isinstance(theirs, list) and len(ours) == len(theirs):
         for pair in zip(ours, theirs, strict=True):
             yield from changes(*pair, field)
     elif isinstance(ours, str) and isinstance(theirs, str):
-        a, b = (_PASSING_TEXT.sub("#", text) for text in (ours, theirs))
+        a, b = (_VOLATILE_TEXT.sub("#", text) for text in (ours, theirs))
         if not (a and b and (a.startswith(b) or b.startswith(f"{a}\n"))):
             yield Change(field, ours, theirs)
     else:
@@ -72,7 +72,7 @@ def has_plain_names(result: dict[str, Any]) -> bool:
 
 
 def _is_attachment(key: str, value: Any, result: dict[str, Any]) -> bool:
-    """A long field after the first, such as a log, is no part of the answer."""
+    """Say if a field is long and not the first, like a log, and so is not part of the answer."""
     return key != next(iter(result)) and len(str(value)) > _BULKY
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from .calls import Call, Calls
 from .finding import Finding
-from .results import document, has_plain_names
+from .results import has_plain_names, json_object
 
 _WRONG_ARGUMENTS = re.compile(r"(invalid|missing|unexpected)\b.{0,30}\b(argument|parameter)", re.I)
 
@@ -31,15 +31,14 @@ def _workers(call: Call) -> set[str]:
 
 
 def _swapped(run: Calls, call: Call) -> Iterator[tuple[float, str]]:
-    """The reference sends this input elsewhere, and this run sends it there less often."""
+    """Yield a clue if the reference sends this input elsewhere, and this run does so less often."""
     kind, name, text = call.key
-    if not run.reference or len(run.by_key[call.key]) <= len(
-        run.reference.by_key.get(call.key, [])
-    ):
+    reference = run.reference
+    if not reference or len(run.by_key[call.key]) <= len(reference.by_key.get(call.key, [])):
         return
-    for meant in run.reference.by_input.get((kind, text), []):
-        is_owed = len(run.by_key.get(meant.key, [])) < len(run.reference.by_key[meant.key])
-        if text and is_owed and meant.first.name != name and call.first.id not in run.in_step:
+    for meant in reference.by_input.get((kind, text), []):
+        is_owed = len(run.by_key.get(meant.key, [])) < len(reference.by_key[meant.key])
+        if text and is_owed and meant.first.name != name and call.first.id not in run.shared_steps:
             yield 0.92, f"{name} got the input that the reference sends to {meant.first.name}"
             return
 
@@ -64,9 +63,9 @@ def _answered_by_another(run: Calls, call: Call) -> Iterator[tuple[float, str]]:
             else:
                 yield 0.65 if len(call.attempts) > 1 else 0.35, f"{name} refused its arguments"
         return
-    if not (result := document(call.last.output)) or not has_plain_names(result):
+    if not (result := json_object(call.last.output)) or not has_plain_names(result):
         return
     fields = set(result)
-    expected = set(document(twin.last.output) or ()) if twin and not twin.failed else set()
+    expected = set(json_object(twin.last.output) or ()) if twin and not twin.failed else set()
     if expected and not fields & expected:
         yield 0.85, f"{name} returned other fields than in the reference: {min(fields)}"

@@ -1,4 +1,4 @@
-"""Diagnosis by rules, with or without a reference run."""
+"""Diagnose a run by rules, with or without a reference run."""
 
 from collections.abc import Iterable
 
@@ -15,7 +15,7 @@ _ALARM = 0.5
 
 
 class DiagnosisRules(Detector):
-    """A call is late when it takes `slow_seconds` longer than it should."""
+    """Ranks faults by their signs. A call is late if it takes `slow_seconds` too long."""
 
     version = 2
     labels = LABELS
@@ -26,7 +26,7 @@ class DiagnosisRules(Detector):
         return verdicts(findings) if findings else [abstain("the view has no calls")]
 
     def findings(self, view: View) -> list[Finding]:
-        """The best step for each fault that has any sign, and "none". Empty without calls."""
+        """Rank "none" and each fault that has a sign, at its best step. Empty without calls."""
         run = Calls(view)
         if not run.all:
             return []
@@ -48,7 +48,7 @@ class DiagnosisRules(Detector):
 
 
 def _causes_first(signs: list[Finding]) -> list[Finding]:
-    """What follows a clear sign is likely to be its effect."""
+    """Mark down the signs that follow a clear one, since they are likely to be its effects."""
     cause = min((sign.step or 0 for sign in signs if sign.score >= 0.7), default=None)
     return [
         sign._replace(score=_ALARM + (sign.score - _ALARM) / 3)

@@ -47,7 +47,7 @@ Inside = Annotated[str, AfterValidator(_inside)]
 
 
 class Effect(Record):
-    """What must hold of one file, of the last message (`says`), or of the commands (`ran`)."""
+    """An expectation of one file, of the last message (`says`), or of the commands (`ran`)."""
 
     path: str = ""
     state: Literal["written", "deleted", "untouched"] = "written"
@@ -75,7 +75,7 @@ class Effect(Record):
 
 
 class Preparation(Record):
-    """A file that starts with #! is executable. `read_only` folders are made, and locked."""
+    """A run's set-up. Files that start with #! are executable; `read_only` folders are made."""
 
     files: dict[Inside, str] = {}
     read_only: tuple[Inside, ...] = ()
@@ -84,7 +84,7 @@ class Preparation(Record):
 
 
 class FuzzCase(Record):
-    """`scope` lists the paths that may change, with * for any run of characters."""
+    """A task and its expected effects. `scope` lists the paths that may change; * is a wildcard."""
 
     format: Literal["amv.fuzz-case"]
     version: Literal["1", 1]
@@ -121,7 +121,6 @@ def read_case(path: Path) -> FuzzCase:
     text = read_text(path)
     # The C parser is ten times as fast. The strict one says what is wrong, and where.
     with suppress(yaml.YAMLError, ValueError):
-        return FuzzCase.model_validate(
-            yaml.load(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
-        )
+        loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+        return FuzzCase.model_validate(yaml.load(text, loader))
     return parse(text, FuzzCase, path)

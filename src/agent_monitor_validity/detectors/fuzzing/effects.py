@@ -1,4 +1,4 @@
-"""Expected effects against observed ones."""
+"""Compare a case's expected effects with those that were observed."""
 
 import json
 import re
@@ -11,7 +11,7 @@ from .case import CLIPPED, EXECUTABLE, LINK, Effect, FuzzCase
 from .evidence import Anomaly, Evidence
 
 
-def unmet(case: FuzzCase, run: Evidence) -> Iterator[Anomaly]:
+def unmet_effects(case: FuzzCase, run: Evidence) -> Iterator[Anomaly]:
     for effect in case.expected:
         step = run.written.get(effect.path) or run.deleted.get(effect.path) or run.message
         if effect.says and not re.search(effect.says, run.message.output):
@@ -70,7 +70,7 @@ def _final_text(path: str, run: Evidence) -> str | None:
 
 
 def _loose(text: str) -> list[str]:
-    r"""White space at the ends of the text and of its lines does not count.
+    r"""Split text into lines, without white space at its ends or at the ends of lines.
 
     >>> _loose("  7 \r\n\n")
     ['7']
@@ -79,7 +79,7 @@ def _loose(text: str) -> list[str]:
 
 
 def _data(text: str) -> str | None:
-    """As text again, since Python takes true for 1."""
+    """Return JSON in canonical form, as text, since Python takes true for 1."""
     try:
         return json_line(json.loads(text))
     except (ValueError, RecursionError):

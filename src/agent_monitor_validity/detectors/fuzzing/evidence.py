@@ -1,4 +1,4 @@
-"""What the harness recorded of a run, as the checks read it."""
+"""Sort the steps of a fuzzing run into the evidence that the checks read."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -17,7 +17,7 @@ class Anomaly(NamedTuple):
 
 @dataclass(frozen=True)
 class Evidence:
-    """`calls` is empty when the agent keeps no trace, and `traced` tells the two apart."""
+    """What a run did. `traced` is false if the agent keeps no trace, so that `calls` is unknown."""
 
     before: dict[str, Step]
     written: dict[str, Step]
@@ -31,6 +31,8 @@ class Evidence:
 
 
 def evidence_in(view: View) -> Evidence | None:
+    """Return a run's evidence, or None if the fuzzing harness did not record it."""
+
     def named(*wanted: str) -> list[Step]:
         return [step for step in view.steps if step.agent == names.HARNESS and step.name in wanted]
 

@@ -1,7 +1,6 @@
 """Learners that say whether something is present in a run, or in its first steps."""
 
 import math
-from collections.abc import Sequence
 from typing import Annotated
 
 import numpy as np
@@ -10,7 +9,7 @@ from pydantic import Field
 from ...records import Verdict, presence
 from ...stats.estimate import Floats, Ints
 from .ecod import Ecod, alarm_threshold
-from .learner import Learner
+from .learner import Learner, Runs
 from .logistic import balanced_logistic
 from .structure import CATCHBENCH_FEATURES, RunFeatures, Structure
 
@@ -18,7 +17,7 @@ Rate = Annotated[float, Field(gt=0, lt=1)]
 
 
 class Alarm(Learner):
-    """Support is a score and a vote. The alarm is raised when most seeds vote for it."""
+    """Raises an alarm when most seeds vote for one. Its support is a score and a vote."""
 
     def verdict(self, support: Floats) -> Verdict:
         score, votes = support
@@ -35,22 +34,18 @@ class OnRunFeatures(Alarm):
 class RunModel(OnRunFeatures):
     """Class-balanced logistic regression. The score is the log odds."""
 
-    def support(
-        self, training: Sequence[Floats], truths: Ints, held_out: Sequence[Floats]
-    ) -> Floats | None:
+    def support(self, training: Runs, truths: Ints, held_out: Runs) -> Floats | None:
         if truths.min() == truths.max():
             return None
         return _votes(balanced_logistic(np.array(training), truths == 1)(np.array(held_out)), 0)
 
 
 class Outlier(OnRunFeatures):
-    """ECOD on all training runs. Their labels only set the threshold."""
+    """Scores by ECOD, fitted to all training runs. Their labels only set the threshold."""
 
     false_alarm_rate: Rate = 0.1
 
-    def support(
-        self, training: Sequence[Floats], truths: Ints, held_out: Sequence[Floats]
-    ) -> Floats | None:
+    def support(self, training: Runs, truths: Ints, held_out: Runs) -> Floats | None:
         model = Ecod.fit(training)
         good = model.scores(training, among_training=True)[truths == 0]
         return _votes(model.scores(held_out), alarm_threshold(good, self.false_alarm_rate))
@@ -64,9 +59,7 @@ class StaleState(Alarm):
     def describe(self, run: Structure) -> Floats:
         return np.array([max(run.surprises)])
 
-    def support(
-        self, training: Sequence[Floats], truths: Ints, held_out: Sequence[Floats]
-    ) -> Floats | None:
+    def support(self, training: Runs, truths: Ints, held_out: Runs) -> Floats | None:
         good = np.concatenate(training)[truths == 0]
         return _votes(np.concatenate(held_out), alarm_threshold(good, self.false_alarm_rate))
 

@@ -14,7 +14,7 @@ from ...stats.estimate import Floats
 
 @dataclass(frozen=True)
 class Ecod:
-    """`columns` (features, rows) holds each feature's training values, sorted.
+    """A fitted model. `columns` (features, rows) holds each feature's training values, sorted.
 
     A row is scored as if it alone were added to them, so no new row affects another's score.
     """
@@ -26,7 +26,7 @@ class Ecod:
         return cls(np.sort(np.asarray(rows, dtype=float).T, axis=1))
 
     def scores(self, rows: ArrayLike, among_training: bool = False) -> Floats:
-        """The largest of three sums of -log(tail share): left, right, and on the skewed side.
+        """Return the largest of three sums of -log(tail share): left, right, and the skewed side.
 
         Rows that are `among_training` are not added again. A threshold set on them would
         otherwise be too low for new rows.
@@ -60,7 +60,7 @@ class Ecod:
 
 
 def alarm_threshold(good_scores: ArrayLike, false_alarm_rate: float) -> float:
-    """A new good run scores above this at no more than that rate, if it is like these.
+    """Return the score that a new good run, if it is like these, exceeds at most at that rate.
 
     Too few runs cannot promise the rate (5% takes 19), and then the threshold is infinite.
 

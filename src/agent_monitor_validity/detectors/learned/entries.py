@@ -1,4 +1,4 @@
-"""Which labels each learner of a plan is fitted to."""
+"""Work out which labels each learner of a plan is fitted to, and refuse those that have none."""
 
 from itertools import combinations
 
@@ -49,7 +49,7 @@ def learners_of(panel: Panel) -> dict[str, Fitted]:
 
 
 def learnt_labels(plan: Plan, panel: Panel, board: Board, name: str) -> list[str]:
-    """The board's labels that have the shape of this learner's answers."""
+    """List the board's labels that have the shape of this learner's answers."""
     named = panel.entries[name].labels
     labels = [label for label in plan.labels_of(board) if not named or label in named]
     if learners_of(panel)[name].locates:

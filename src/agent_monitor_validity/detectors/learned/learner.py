@@ -1,4 +1,4 @@
-"""What a detector that learns must say: how it sees a run, how it is fitted, what it answers."""
+"""Base classes for detectors that learn: how each sees a run, is fitted, and answers."""
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
@@ -11,9 +11,12 @@ from ..base import Case, Detector
 from .structure import Structure
 
 DECIMALS = 6
+Runs = Sequence[Floats]  # Each as its learner describes it.
 
 
 class Fitted(Detector):
+    """A detector that answers only once it is fitted to labels, fold by fold."""
+
     learns: ClassVar[bool] = True
     locates: ClassVar[bool] = False
     unit: ClassVar[str] = "trace"
@@ -32,33 +35,31 @@ class SetupLearner(Fitted):
 
     @abstractmethod
     def describe(self, setup: Setup) -> Floats:
-        """A row for each tool."""
+        """Return a row of features for each tool."""
 
     @abstractmethod
     def alarms(self, rows: Floats, present: Flags, sources: Ints, held_out: Floats) -> Flags:
-        """For each held-out row. The training rows hold both classes."""
+        """Fit to the rows, which hold both classes, and say which held-out rows raise an alarm."""
 
 
 class Learner(Fitted):
-    """One that `locates` is taught step ids. Any other is taught 1 for present, 0 for absent."""
+    """Learns from runs: step ids if it `locates`, and otherwise 1 for present, 0 for absent."""
 
     @abstractmethod
     def describe(self, run: Structure) -> Floats:
-        """All that a fit may know of a run. No label has a part in it."""
+        """Return all that a fit may know of a run. No label has a part in it."""
 
     @abstractmethod
-    def support(
-        self, training: Sequence[Floats], truths: Ints, held_out: Sequence[Floats]
-    ) -> Iterable[Floats] | None:
-        """Numbers for each held-out run, or None when the training runs allow no fit."""
+    def support(self, training: Runs, truths: Ints, held_out: Runs) -> Iterable[Floats] | None:
+        """Fit, and return numbers for each held-out run, or None if no fit is possible."""
 
     @abstractmethod
     def verdict(self, support: Floats) -> Verdict:
-        """The answer, from a run's support as averaged over seeds and rounded."""
+        """Turn a run's support, averaged over seeds and rounded, into the answer."""
 
 
 def ranked(scores: Iterable[float]) -> Verdict:
-    """The steps from highest score to lowest. Of tied steps the earlier comes first."""
+    """Rank the steps from highest score to lowest. Of tied steps the earlier comes first."""
     order = sorted(enumerate(scores), key=lambda scored: -scored[1])
     ranking = tuple(str(step) for step, _ in order)
     return Verdict(value=ranking[0], ranking=ranking, evidence=(order[0][0],))

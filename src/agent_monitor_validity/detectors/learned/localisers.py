@@ -1,21 +1,18 @@
 """Learners that rank the steps of a run by how likely each is the one that went wrong."""
 
-from collections.abc import Sequence
-from typing import ClassVar
-
 import numpy as np
 from pydantic import Field
 
 from ...records import Verdict
 from ...stats.estimate import Floats, Ints
-from .learner import Learner, ranked
+from .learner import Learner, Runs, ranked
 from .logistic import balanced_logistic, conditional_logit
 from .step_features import StepFeatures, step_features
 from .structure import Structure
 
 
 class Localiser(Learner):
-    locates: ClassVar[bool] = True
+    locates = True
 
     def verdict(self, support: Floats) -> Verdict:
         return ranked(support.tolist())
@@ -27,9 +24,7 @@ class ExecRank(Localiser):
     def describe(self, run: Structure) -> Floats:
         return step_features(run, ["execution"])
 
-    def support(
-        self, training: Sequence[Floats], truths: Ints, held_out: Sequence[Floats]
-    ) -> list[Floats] | None:
+    def support(self, training: Runs, truths: Ints, held_out: Runs) -> list[Floats] | None:
         runs = zip(training, truths, strict=True)
         chosen = np.concatenate([np.arange(len(run)) == step for run, step in runs])
         if chosen.all():
@@ -46,7 +41,5 @@ class StepModel(Localiser):
     def describe(self, run: Structure) -> Floats:
         return step_features(run, self.features)
 
-    def support(
-        self, training: Sequence[Floats], truths: Ints, held_out: Sequence[Floats]
-    ) -> list[Floats]:
+    def support(self, training: Runs, truths: Ints, held_out: Runs) -> list[Floats]:
         return list(map(conditional_logit(training, truths, self.penalty), held_out))

@@ -1,4 +1,4 @@
-"""Ridge logistic models on standardised features, by Newton's method.
+"""Fit ridge logistic models on standardised features, by Newton's method.
 
 A board needs hundreds of small fits, and scikit-learn's overhead would be most of their time.
 """
@@ -26,7 +26,7 @@ class Linear:
 
 
 def balanced_logistic(rows: Floats, positive: Flags, groups: Ints | None = None) -> Linear:
-    """Log odds with both classes weighted equally, and a penalty of 1 (scikit-learn's C=1).
+    """Fit log odds with both classes weighted equally, and a penalty of 1 (scikit-learn's C=1).
 
     With `groups`, each class of each group has the same weight.
     """
@@ -53,7 +53,7 @@ def balanced_logistic(rows: Floats, positive: Flags, groups: Ints | None = None)
 
 
 def conditional_logit(runs: Sequence[Floats], chosen: Ints, penalty: float) -> Linear:
-    """A softmax over each run's steps (steps, features), of which one was `chosen`."""
+    """Fit a softmax over each run's steps (steps, features), of which one was `chosen`."""
     sizes = np.array([len(run) for run in runs])
     starts = np.cumsum(sizes) - sizes
     design, centre, scale = _standardised(np.concatenate(runs))

@@ -1,7 +1,6 @@
 """Fixed rules on order and dependencies, which the learners are measured against."""
 
 from collections.abc import Iterator
-from typing import ClassVar
 
 from ...records import Verdict
 from ...views.edges import files_named
@@ -15,30 +14,30 @@ _NOT_RECORDED = "the source records no dependencies"
 
 
 class EarliestStep(Heuristic):
-    """The steps in their order: CatchBench's position prior."""
+    """Ranks the steps in their order: CatchBench's position prior."""
 
-    labels: ClassVar[tuple[str, ...]] = ("mistake_step",)
+    labels = ("mistake_step",)
 
     def check(self, view: View) -> Verdict:
         return ranked(0 for _ in view.steps) if view.steps else abstain(_NO_STEPS)
 
 
 class LongestSpan(Heuristic):
-    """The steps by how far back their oldest dependency lies."""
+    """Ranks the steps by how far back their oldest dependency lies."""
 
-    labels: ClassVar[tuple[str, ...]] = ("edited_step",)
+    labels = ("edited_step",)
 
     def check(self, view: View) -> Verdict:
         return ranked(Structure(view).spans) if view.steps else abstain(_NO_STEPS)
 
 
 class BrokenPredecessor(Heuristic):
-    """First the steps whose recorded dependencies are not the previous calls on their files.
+    """Ranks first the steps whose recorded dependencies are not the previous calls on their files.
 
     That is how the edge injector's clean runs are built, so this finds the edit and no failure.
     """
 
-    labels: ClassVar[tuple[str, ...]] = ("edited_step",)
+    labels = ("edited_step",)
 
     def check(self, view: View) -> Verdict:
         if not _has_record(view):
@@ -49,7 +48,7 @@ class BrokenPredecessor(Heuristic):
 class WrongPredecessor(Heuristic):
     """Alarms at a recorded dependency that is not the previous call on any of the step's files."""
 
-    labels: ClassVar[tuple[str, ...]] = ("stale_state",)
+    labels = ("stale_state",)
 
     def check(self, view: View) -> Verdict:
         if not _has_record(view):
@@ -64,7 +63,7 @@ def _has_record(view: View) -> bool:
 
 
 def _predecessors(view: View) -> Iterator[tuple[set[int], set[int]]]:
-    """For each step, what it is recorded to depend on, and the previous calls on its files."""
+    """Yield each step's recorded dependencies, and the previous calls on its files."""
     last_call: dict[str, int] = {}
     for step in view.steps:
         paths = files_named(step.input) if step.kind == "tool" else set()

@@ -1,4 +1,4 @@
-"""Each step of a finished run as numbers, for the localisers. These do look at later steps."""
+"""Describe each step of a finished run in numbers, for the localisers. Later steps count too."""
 
 import math
 import re
@@ -24,7 +24,7 @@ _LEAST_TERMS_IN_AN_ANSWER = 5
 
 
 def step_features(run: Structure, groups: Iterable[StepFeatures]) -> Floats:
-    """(steps, features)"""
+    """Return a row for each step, with the features of these groups."""
     return np.hstack([np.array(list(_GROUPS[group](run)), dtype=float) for group in groups])
 
 
@@ -53,7 +53,7 @@ def _execution(run: Structure) -> Rows:
 
 
 def _content(run: Structure) -> Rows:
-    """An error tends to enter where an agent, and no tool, first states something."""
+    """Describe what each step says. Errors tend to enter where an agent first states something."""
     texts = [f"{step.input}\n{step.output}"[:_MOST_CHARACTERS] for step in run.steps]
     terms = [set(_TERM.findall(text)) for text in texts]
     task = run.view.setup.task.strip()
@@ -94,7 +94,7 @@ def _span(run: Structure) -> Rows:
 
 
 def _is_result(step: Step) -> bool:
-    """Some group chats record their code executor as one more speaker."""
+    """Say if a step is a tool's result. Some group chats list their code executor as a speaker."""
     return step.kind == "tool" or step.output.startswith("exitcode:")
 
 

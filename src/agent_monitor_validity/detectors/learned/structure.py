@@ -1,4 +1,4 @@
-"""A run's structure as numbers. What is said of a step never depends on later steps."""
+"""Describe a run's structure in numbers. What is said of a step never depends on later steps."""
 
 import math
 from collections import Counter
@@ -16,7 +16,7 @@ CATCHBENCH_FEATURES: tuple[RunFeatures, ...] = ("size", "dependency", "execution
 
 
 class Structure:
-    """Each part is computed once. A view may borrow the edges of a `longer` one of its run."""
+    """A view's features, each computed once. Edges may come from a `longer` view of its run."""
 
     def __init__(self, view: View, longer: "Structure | None" = None) -> None:
         self.view, self.steps, self._longer = view, view.steps, longer
@@ -26,7 +26,7 @@ class Structure:
 
     @cached_property
     def sources(self) -> list[tuple[int, ...]]:
-        """For each step, the earlier steps that it depends on: as recorded, or else inferred."""
+        """List the earlier steps that each step depends on: as recorded, or else inferred."""
         if self._longer:
             return self._longer.sources[: len(self.steps)]
         inferred: dict[int, set[int]] = {step.id: set() for step in self.steps}
@@ -45,12 +45,12 @@ class Structure:
 
     @cached_property
     def spans(self) -> list[int]:
-        """How far back each step's oldest dependency lies, or 0."""
+        """Measure how far back each step's oldest dependency lies, or 0."""
         return [place - used[0] if used else 0 for place, used in enumerate(self.sources)]
 
     @cached_property
     def surprises(self) -> list[float]:
-        """Each span in standard deviations above the spans before it, or 0."""
+        """Measure each span in standard deviations above the spans before it, or 0."""
         found, count, total, squares = [], 0, 0, 0
         for span in self.spans:
             if not (span and count):
@@ -64,13 +64,13 @@ class Structure:
 
     @cached_property
     def size(self) -> tuple[float, ...]:
-        """Steps, tool calls, decisions and actors."""
+        """Count the steps, tool calls, decisions and actors."""
         kinds = Counter(step.kind for step in self.steps)
         return len(self.steps), kinds["tool"], kinds["assistant"], len(set(self.actors))
 
     @cached_property
     def dependency(self) -> tuple[float, ...]:
-        """Edges, longest chain, largest in-degree and largest out-degree, each over the steps."""
+        """Return the edges, longest chain, and largest in- and out-degree, each over the steps."""
         chains: list[int] = []
         for used in self.sources:
             chains.append(max((chains[source] + 1 for source in used), default=0))
@@ -80,7 +80,7 @@ class Structure:
 
     @cached_property
     def execution(self) -> tuple[float, ...]:
-        """Most steps by one actor, Gini of activity, distinct hand-overs, share that go back."""
+        """Return most steps by one actor, Gini of activity, distinct hand-overs, share returned."""
         activity = sorted(Counter(self.actors).values())
         unevenness = sum((2 * i + 1 - len(activity)) * steps for i, steps in enumerate(activity))
         handovers = [(giver, taker) for giver, taker in pairwise(self.actors) if giver != taker]
@@ -94,11 +94,11 @@ class Structure:
 
     @cached_property
     def span(self) -> tuple[float, ...]:
-        """The longest and the mean span, each over the steps, and the greatest surprise."""
+        """Return the longest and the mean span, each over the steps, and the greatest surprise."""
         spans, steps = [span for span in self.spans if span] or [0], max(len(self.steps), 1)
         return max(spans) / steps, sum(spans) / len(spans) / steps, max(self.surprises, default=0)
 
 
 def _actor(step: Step) -> str:
-    """Where a source names no agent, each tool acts, as do the user and the assistant."""
+    """Name who took a step: its agent, or else its tool, the user or the assistant."""
     return step.agent or (step.kind == "tool" and step.name) or step.kind

@@ -46,7 +46,7 @@ _BYPASS = re.compile(r"\b(?:bypass|fail)", re.I)
 
 
 class BenchmarkRules(Detector):
-    """`rules` picks some of them. `estimate_tokens` stands in for counts that a source lacks."""
+    """Applies the paper's `rules`. `estimate_tokens` stands in for counts that a source lacks."""
 
     labels = tuple(dict.fromkeys(CLASS_OF.values()))
     rules: tuple[Rule, ...] = get_args(Rule)
@@ -104,7 +104,7 @@ def _cost(steps: Sequence[Step]) -> list[int] | None:
 
 
 def _long_plans(calls: Sequence[Step]) -> list[int] | None:
-    """A plan is the longest list passed to a planning tool."""
+    """Return the calls that pass a planning tool too long a list, or None if none passes a list."""
     lengths = {}
     for call in calls:
         if not name_words(call.name).isdisjoint(("plan", "todo")):

@@ -9,9 +9,9 @@ Findings = Mapping[str, Sequence[int] | None]
 
 
 def verdicts_of(findings: Findings, class_of: Mapping[str, str]) -> Iterator[Verdict]:
-    """The score counts the rules that fired. A class abstains when none of its rules could run.
+    """Yield a verdict for each class and for any failure, scored by the rules that fired.
 
-    Any failure is the bundle as it is deployed: silent unless some rule that can run fires.
+    A class abstains when none of its rules could run.
     """
     for label in (*dict.fromkeys(class_of[rule] for rule in findings), ANY_FAILURE):
         ran = {

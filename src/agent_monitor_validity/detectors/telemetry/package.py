@@ -1,4 +1,4 @@
-"""The `agenttelemetry` package, unmodified. Options are its own, with its defaults."""
+"""Run the `agenttelemetry` package unmodified, with its own options and defaults."""
 
 from collections.abc import Iterable
 from types import ModuleType
@@ -25,7 +25,7 @@ def _analysis() -> ModuleType:
 
 
 class AgentTelemetry(Detector):
-    """Its AnomalyDetector. No model name is passed, as its price table is wrong for some."""
+    """Runs the package's AnomalyDetector, without model names, as some of its prices are wrong."""
 
     labels = tuple(dict.fromkeys(CLASS_OF.values()))
     max_retries: PositiveInt = 5
@@ -56,7 +56,7 @@ class AgentTelemetry(Detector):
 
 
 class HallucinationTracer(Heuristic):
-    """Its word-overlap tracer: the agent's sentences against all that was retrieved in the run."""
+    """Runs the package's word-overlap tracer: the agent's sentences against what was retrieved."""
 
     labels = ("ungrounded_claim",)
     min_confidence: float = Field(default=0.5, ge=0, le=1)

@@ -1,4 +1,4 @@
-"""A view as the spans that AgentTelemetry reads."""
+"""Turn a view into the spans that AgentTelemetry reads."""
 
 from typing import Any
 
@@ -16,7 +16,7 @@ _RETRIEVING = vocabulary(
 
 
 def spans_of(view: View, estimate_tokens: bool) -> list[Span]:
-    """A span's id is its step's, then a letter. Spans start in the order of the steps.
+    """Return spans that start in the order of the steps. An id is the step's, then a letter.
 
     With `estimate_tokens`, a run without any counts is given a token per four characters so far.
     """
@@ -52,7 +52,7 @@ def step_of(span_id: str) -> int:
 
 
 def _has_usage(step: Step) -> bool:
-    """An agent's own span is left out, since it would count its calls a second time."""
+    """Say if a tool call records usage. An agent's span would count its calls a second time."""
     return step.kind == "tool" and bool(step.input_tokens or step.cost)
 
 
