@@ -1,29 +1,32 @@
 """`amv audit` and `amv agreement` as functions. The package exports these names and no others."""
 
+import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any, Literal
 
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from .auditing import run
 from .auditing.run import AuditOptions, TableOptions
 from .errors import InputError
 from .report.outcome import Report
 from .tables.cells import cell_text
-from .tables.layout import ROLES, Layout
-from .tables.read import Table, frame_table, read_table
+from .tables.reading import PREDICTION, ROLES, Layout
+from .tables.sources import table_of, tables_of
 
 TableLike = pd.DataFrame | str | os.PathLike[str]
+Answers = TableLike | ArrayLike
 Names = str | Sequence[str]
 
 
 def audit(
-    labels: TableLike,
-    predictions: TableLike,
+    labels: Answers,
+    predictions: Answers | Sequence[Answers],
     *,
     require: Names = (),
+    threshold: float | None = None,
     base_rate: float | None = None,
     deployment: Literal["same", "different"] | None = None,
     intersection: bool = False,
@@ -32,25 +35,36 @@ def audit(
     columns: Mapping[str, Names] | None = None,
     wide_columns: Names = (),
     wide_by_rater: bool = False,
+    ignore_columns: Names = (),
+    leave_out: Mapping[str, Names] | None = None,
     positive: Names = (),
     missing: Names = (),
     draws: int = 10_000,
     seed: int = 0,
 ) -> Report:
-    """Score each detector against people's labels. Tables are DataFrames or paths.
+    """Score each detector against people's labels.
 
-    The arguments are the flags of `amv audit`. `columns` maps a role to the table's own names,
-    as in `{"trace_id": ["benchmark", "task_id"], "rater": "annotator"}`.
+    Each side is a path or a DataFrame; or a list, an array or a Series with one answer for each
+    trace, joined by position or by the Series' index. `predictions` may be a list of these.
+    The other arguments are the flags of `amv audit`. `columns` maps a role to the table's own
+    names, as in `{"trace_id": ["benchmark", "task_id"], "rater": "annotator"}`.
     """
-    layout = _layout(columns, wide_columns, wide_by_rater)
-    table_options = TableOptions(
-        layout, _listed(positive), _listed(missing), _listed(only_labels), draws, seed
+    layout = _layout(
+        columns,
+        leave_out,
+        wide_by_rater,
+        threshold,
+        wide=wide_columns,
+        ignored=ignore_columns,
+        positive=positive,
+        missing=missing,
+        only_labels=only_labels,
     )
     options = AuditOptions(
         _listed(require), _listed(only_detectors), intersection, base_rate, deployment
     )
-    tables = _table(labels, "labels", layout), _table(predictions, "predictions", layout)
-    return Report(run.audit(*tables, table_options, options))
+    given, said = tables_of(labels, predictions, layout)
+    return Report(run.audit(given, said, TableOptions(layout, draws, seed), options))
 
 
 def agreement(
@@ -61,29 +75,47 @@ def agreement(
     columns: Mapping[str, Names] | None = None,
     wide_columns: Names = (),
     wide_by_rater: bool = False,
+    ignore_columns: Names = (),
+    leave_out: Mapping[str, Names] | None = None,
     positive: Names = (),
     missing: Names = (),
     draws: int = 10_000,
     seed: int = 0,
 ) -> Report:
-    """Krippendorff's alpha among the raters, for each label and pooled."""
-    layout = _layout(columns, wide_columns, wide_by_rater)
-    table_options = TableOptions(
-        layout, _listed(positive), _listed(missing), _listed(only_labels), draws, seed
+    """Measure Krippendorff's alpha among the raters, for each label and pooled."""
+    layout = _layout(
+        columns,
+        leave_out,
+        wide_by_rater,
+        wide=wide_columns,
+        ignored=ignore_columns,
+        positive=positive,
+        missing=missing,
+        only_labels=only_labels,
     )
-    results = run.agreement(_table(labels, "labels", layout), table_options, level)
-    return Report(results, about_raters=True)
+    table = table_of(labels, "labels", layout)
+    return Report(run.agreement(table, TableOptions(layout, draws, seed), level), about_raters=True)
 
 
-def _layout(columns: Mapping[str, Names] | None, wide: Names, by_rater: bool) -> Layout:
+def _layout(
+    columns: Mapping[str, Names] | None,
+    leave_out: Mapping[str, Names] | None,
+    by_rater: bool,
+    threshold: float | None = None,
+    **lists: Names,
+) -> Layout:
+    if threshold is not None and (isinstance(threshold, str) or not math.isfinite(threshold)):
+        raise InputError(f"--threshold {threshold}: give a number, such as 0.5.")
     named = {role: _listed(names) for role, names in (columns or {}).items()}
     named = {role: names for role, names in named.items() if any(names)}
-    if unknown := [role for role in named if role not in ROLES]:
+    if unknown := [role for role in named if role not in (*ROLES, PREDICTION)]:
         raise InputError(
             f'columns: unknown role "{unknown[0]}". A role is what a column holds: '
-            f"{', '.join(ROLES)}."
+            f"{', '.join(ROLES)}, {PREDICTION}."
         )
-    return Layout(named, _listed(wide), by_rater)
+    unwanted = {column: _listed(values) for column, values in (leave_out or {}).items()}
+    listed: dict[str, Any] = {flag: _listed(names) for flag, names in lists.items()}
+    return Layout(named, wide_by_rater=by_rater, leave_out=unwanted, threshold=threshold, **listed)
 
 
 def _listed(names: Any) -> list[str]:
@@ -91,14 +123,3 @@ def _listed(names: Any) -> list[str]:
         return []
     several = isinstance(names, Iterable) and not isinstance(names, str)
     return [cell_text(name) for name in (names if several else [names])]
-
-
-def _table(source: TableLike, name: str, layout: Layout) -> Table:
-    if isinstance(source, pd.DataFrame):
-        return frame_table(source, name)
-    if not isinstance(source, str | os.PathLike):
-        raise InputError(
-            f"{name}: is a {type(source).__name__}. Give a path, or a DataFrame with the columns "
-            "trace_id and value."
-        )
-    return read_table(Path(source), layout.expected, sheet=name)

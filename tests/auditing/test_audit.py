@@ -48,7 +48,8 @@ def test_the_card_leads_with_plain_words(run):
 def test_json_and_the_python_function_agree(run):
     labels, predictions = frames(20, 5, 7, 68)
     report = amv_api.audit(labels, predictions.assign(value=predictions["value"] == 1), draws=400)
-    assert report.to_dict() == json.loads(run(labels, predictions, "--json").out)
+    printed = json.loads(run(labels, predictions, "--json").out)
+    assert report.to_dict() | {"facts": None} == printed | {"facts": None}
     row = report.to_frame().iloc[0]
     assert row["kappa"] == pytest.approx(cohen_kappa_score(labels["value"], predictions["value"]))
     assert (row["n"], row["missed"], row["sensitivity"]) == (100, 5, 0.8)

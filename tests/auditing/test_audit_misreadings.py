@@ -3,28 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from support.sheets import ALARM, LABELS, PREDICTIONS, ROW, SECOND, TRUTH, audit, kappa, sheet
 
 import agent_monitor_validity as amv_api
 
-ROW = np.arange(120)
-TRUTH = 1 * (ROW % 3 == 0)
-ALARM, SECOND = (np.where(ROW % every == 1, 1 - TRUTH, TRUTH) for every in (7, 11))
 RULING = np.where(TRUTH != SECOND, TRUTH.astype(str), "")
-
-
-def sheet(**columns):
-    return pd.DataFrame({"trace_id": [f"t{i:03}" for i in ROW], **columns})
-
-
-LABELS, PREDICTIONS = sheet(value=TRUTH), sheet(value=ALARM)
-
-
-def audit(labels=LABELS, predictions=PREDICTIONS, **options):
-    return amv_api.audit(labels, predictions, draws=400, **options)
-
-
-def kappa(report):
-    return report.to_dict()["results"][0]["kappa"]
 
 
 def text(report):
@@ -65,7 +48,8 @@ WORDS = sheet(value=np.where(TRUTH, "fail", "pass"))
         (LABELS.assign(adjudicated="x"), PREDICTIONS, {}, "not true or false"),
         (LABELS.assign(weight=1), PREDICTIONS.assign(weight=1 + ALARM), {}, "another weight"),
         (LABELS.assign(weight=1e200), PREDICTIONS, {}, "out of range"),
-        (LABELS["value"], PREDICTIONS, {}, "is a Series"),
+        (dict(LABELS), PREDICTIONS, {}, "is a dict"),
+        (sheet(human=TRUTH, judge=ALARM), sheet(human=TRUTH, judge=ALARM), {}, "against itself"),
         (LABELS, PREDICTIONS, {"base_rate": "2%"}, "give a share"),
         (sheet(a=TRUTH, b=SECOND), PREDICTIONS, {}, "--wide-by-rater"),
     ],
@@ -85,7 +69,7 @@ def test_refusals(labels, predictions, options, message):
         (WORDS.assign(value=["fial", *WORDS["value"][1:]]), WORDS, {"positive": "fail"}, "fial"),
         (LABELS.assign(step=ROW % 2), PREDICTIONS.assign(step=ROW % 2 + 1), {}, "steps start"),
         (sheet(success=TRUTH), PREDICTIONS, {}, "--positive 0"),
-        (sheet(human=TRUTH, judge=ALARM), sheet(human=TRUTH, judge=ALARM), {}, "against itself"),
+        (LABELS, LABELS.copy(), {}, "no copy"),
         (LABELS, sheet(a=ALARM, b=SECOND, score=ROW), {}, "no AUC"),
         (WORDS, WORDS.assign(detector="a"), {"base_rate": 0.1}, "need --positive"),
     ],
@@ -115,7 +99,7 @@ def test_a_pivot_is_read_and_weighted_kappa_is_named():
     long = pd.concat([sheet(rater="a", value=ROW % 4), sheet(rater="b", value=ROW % 4 + TRUTH)])
     wide = long.pivot(index="trace_id", columns="rater")
     report = amv_api.agreement(wide, wide_by_rater=True, level="ordinal", draws=400)
-    assert report.to_dict() == amv_api.agreement(long, level="ordinal", draws=400).to_dict()
+    assert report.to_frame().equals(amv_api.agreement(long, level="ordinal", draws=400).to_frame())
     assert "linear weights" in text(report)
 
 

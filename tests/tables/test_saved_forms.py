@@ -85,9 +85,9 @@ def test_each_form_gives_the_clean_result(tmp_path, form):
     rows = [["trace_id", "loop", "stall"], *([name, str(i % 2), "1"] for i, name in enumerate(IDS))]
     predictions.write_text(text(rows), encoding="utf-8")
     labels.write_bytes(text().encode())
-    clean = amv_api.audit(labels, predictions, draws=200).to_json()
+    clean = amv_api.audit(labels, predictions, draws=200).to_dict() | {"facts": None}
     labels.write_bytes(FORMS[form])
-    assert amv_api.audit(labels, predictions, draws=200).to_json() == clean
+    assert amv_api.audit(labels, predictions, draws=200).to_dict() | {"facts": None} == clean
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx", ".jsonl"])

@@ -1,35 +1,50 @@
-"""Joining a user's labels and predictions into a sheet for the scorer."""
+"""Joining a user's labels and predictions into the scorer's table of traces."""
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ..boards.board_data import WHOLE_TRACE, trace_table
 from ..errors import InputError, list_briefly
-from ..tables.judgements import JudgementTable
-from ..tables.layout import TRACE_COLUMNS
+from ..stats.estimate import Flags
+from ..tables.judgement_table import JudgementTable
 from ..tables.read import column_key, mapped
+from ..tables.reading import TRACE_COLUMNS
 from ..tables.values import spellings
 
 _NUMBERS = ("weight", "core_weight", "length")
+# `amv scan` writes these, and the people's table may count or name them in its own way.
+_LABELS_DECIDE = ("task", "length")
 
 
-def traces_of(sides: list[JudgementTable], ids: set[str], warnings: list[str]) -> pd.DataFrame:
-    """One row for each id. What is known of a trace may stand in either table."""
-    traces = pd.DataFrame({"trace_id": pd.Series(sorted(ids), dtype=object)})
+def mentioned(side: JudgementTable, chosen: Any = slice(None)) -> Flags:
+    """Mark which of `side.ids` have a row, or have one among the `chosen` rows."""
+    found = np.zeros(len(side.ids), dtype=bool)
+    found[side.rows["trace"].to_numpy()[chosen]] = True
+    return found
+
+
+def traces_of(sides: list[JudgementTable], joined: Flags, warnings: list[str]) -> pd.DataFrame:
+    """Return one row for each `joined` id. What is known of a trace may stand in either table."""
+    traces = pd.DataFrame({"trace_id": pd.Series(sides[0].ids, dtype=object)})
     for column in TRACE_COLUMNS:
         for side in sides:
-            if column in side.rows and len(known := _per_trace(side, column, ids)):
-                traces[column] = _combined(traces, side, column, traces["trace_id"].map(known))
-    if "task" in traces:
-        if blank := int(traces["task"].isna().sum()):
-            warnings.append(
-                f"The task is empty for {blank:,} of the traces, so each counts as a task of its "
-                "own. If the cells were merged, fill them down."
-            )
-        traces["task"] = traces["task"].fillna("\0" + traces["trace_id"])
+            if column in side.rows and (known := _per_trace(side, column, joined)).notna().any():
+                traces[column] = _combined(traces, side, column, known, warnings)
+    if "length" in traces:
+        _refuse_steps_past_the_end(sides, traces["length"].to_numpy())
+    traces = traces[joined]
+    if "task" in traces and (blank := traces["task"].isna()).any():
+        warnings.append(
+            f"The task is empty for {blank.sum():,} of the traces, so each counts as a task of its "
+            "own. If the cells were merged, fill them down."
+        )
+        traces = traces.assign(task=traces["task"].fillna("\0" + traces["trace_id"][blank]))
     if "stratum" in traces:
-        traces["group"] = traces["stratum"] = traces["stratum"].fillna("")
+        strata = traces["stratum"].fillna("")
+        traces = traces.assign(stratum=strata, group=strata)
     traces = trace_table(traces.fillna({"origin": "natural", "core_weight": 0}))
     weights = traces["weight"]
     if weights.min() < weights.max() <= 1 < round(weights.sum(), 1):
@@ -39,55 +54,89 @@ def traces_of(sides: list[JudgementTable], ids: set[str], warnings: list[str]) -
     return traces
 
 
+def _refuse_steps_past_the_end(sides: list[JudgementTable], lengths: NDArray[Any]) -> None:
+    for side in sides:
+        own = lengths[side.rows["trace"].to_numpy()]
+        # Steps may be numbered from 1, so the last may equal the length.
+        if (past := side.rows["step"].to_numpy() > own).any():
+            raise side.error(
+                past,
+                f"step {{step}} is past the end of trace {{trace_id}}, whose length is "
+                f"{own[past][0]:g}. Correct the step or the length.",
+            )
+
+
 def _combined(
-    traces: pd.DataFrame, side: JudgementTable, column: str, said: "pd.Series[Any]"
+    traces: pd.DataFrame,
+    side: JudgementTable,
+    column: str,
+    said: "pd.Series[Any]",
+    warnings: list[str],
 ) -> "pd.Series[Any]":
+    """Add what the predictions say of each trace to what the labels said."""
     if column not in traces:
         return said
     earlier = traces[column]
+    both = earlier.notna() & said.notna()
+    differs = both & (earlier != said)
     if column in _NUMBERS:
         # One table may have rounded them.
-        same = (earlier - said).abs() <= 0.01 * earlier
+        differs &= (earlier - said).abs() > 0.01 * earlier
     else:
-        keys = [mapped(cells.fillna(""), column_key) for cells in (earlier, said)]
-        same = keys[0] == keys[1]
-    if (differs := earlier.notna() & said.notna() & ~same).any():
+        keys = [mapped(cells[differs], column_key) for cells in (earlier, said)]
+        differs[differs] = (keys[0] != keys[1]).to_numpy()
+    if not differs.any():
+        return earlier.where(earlier.notna(), said)
+    if column not in _LABELS_DECIDE:
         raise side.error(
-            side.rows["trace_id"].isin(traces["trace_id"][differs]),
+            differs.to_numpy()[side.rows["trace"].to_numpy()],
             f"trace {{trace_id}} has another {column} in the labels. Keep the column in one table.",
         )
-    return earlier.where(earlier.notna(), said)
+    ours, theirs = (pd.factorize(cells[both])[0] for cells in (earlier, said))
+    if column != "task" or not np.array_equal(ours, theirs):
+        warnings.append(
+            f"{side.name}: gives {differs.sum():,} traces another {column} than the labels do "
+            f"({list_briefly(traces['trace_id'][differs], 3)}). The labels' is used."
+        )
+    return earlier
 
 
-def _per_trace(side: JudgementTable, column: str, ids: set[str]) -> "pd.Series[Any]":
-    rows = side.rows
+def _per_trace(side: JudgementTable, column: str, joined: Flags) -> "pd.Series[Any]":
+    """Return a column's one value for each of `side.ids`, missing where it has none."""
+    rows, trace = side.rows, side.rows["trace"].to_numpy()
     cells: pd.Series[Any] = side.numbers(column) if column in _NUMBERS else rows[column]
     if column in ("stratum", "origin"):
         cells = mapped(cells, spellings(list(cells.unique())).get)
     if column == "origin":
         cells = mapped(cells, str.lower)
-        if not cells.isin(["", "natural", "synthetic"]).any():
+        if not cells.isin(["natural", "synthetic"]).any():
             return pd.Series()
         if (odd := ~cells.isin(["", "natural", "synthetic"])).any():
             raise side.error(odd, 'origin "{origin}" is not "natural" or "synthetic". Correct it.')
-    given = rows["trace_id"].isin(ids) & cells.notna() & (cells != "")
-    known = cells[given].groupby(rows["trace_id"][given]).first()
-    expected = rows["trace_id"].map(known)
-    if (differs := given & (cells != expected)).any():
-        same_trace = rows["trace_id"] == rows["trace_id"][differs].iloc[0]
-        earlier = rows["row"][given & same_trace].iloc[0]
+    values = cells.to_numpy()
+    given = joined[trace] & (~np.isnan(values) if column in _NUMBERS else values != "")
+    known = np.full(len(joined), np.nan, dtype=values.dtype)
+    traces, firsts = np.unique(trace[given], return_index=True)
+    known[traces] = values[given][firsts]
+    expected = known[trace]
+    if (differs := given & (values != expected)).any():
+        earlier = rows[given & (trace == trace[differs][0])].iloc[0]
+        place = f"row {earlier['row']}"
+        if side.readings[1:]:
+            place = f"{side.readings[earlier['file']].table.name}, {place}"
+        place = place.replace("{", "{{").replace("}", "}}")
         raise side.error(
-            differs, f"trace {{trace_id}} has a second {column} (see row {earlier}). Keep one."
+            differs, f"trace {{trace_id}} has a second {column} (see {place}). Keep one."
         )
-    if column in _NUMBERS and len(known):
+    if column in _NUMBERS and given.any():
         allowed = expected > 0 if column == "weight" else ~(expected < 0)
-        if (bad := rows["trace_id"].isin(ids) & ~allowed).any():
+        if (bad := joined[trace] & ~allowed).any():
             raise side.error(
                 bad, f'trace {{trace_id}} has the {column} "{{{column}}}". Give one above 0.'
             )
         if (extreme := (expected > 1e30) | ((expected > 0) & (expected < 1e-30))).any():
             raise side.error(extreme, f"the {column} is out of range. Rescale the column.")
-    return known
+    return pd.Series(known, dtype=known.dtype)
 
 
 def joined_ids(
@@ -96,60 +145,61 @@ def joined_ids(
     intersection: bool,
     deployed: bool,
     warnings: list[str],
-) -> set[str]:
-    """The traces that the labels and every detector share. Others are an error unless allowed."""
-    labelled = set(labels.rows["trace_id"].unique())
-    rows = predictions.rows
-    judged = {name: set(ids.unique()) for name, ids in rows["trace_id"].groupby(rows["author"])}
-    predicted = set().union(*judged.values())
-    shared = labelled.intersection(*judged.values())
+) -> Flags:
+    """Mark the ids that the labels and every detector share. Others are refused unless allowed."""
+    ids, labelled, predicted = labels.ids, mentioned(labels), mentioned(predictions)
+    authors, names = pd.factorize(predictions.rows["author"], sort=True)
+    judged = {name: mentioned(predictions, authors == code) for code, name in enumerate(names)}
+    shared: Flags = np.logical_and.reduce([labelled, *judged.values()])
+    needed = labelled
+    if "withdrawn" in labels.rows:
+        needed = mentioned(labels, ~labels.rows["withdrawn"].to_numpy())
     gaps = {
-        f"are in {labels.table.name} only": labelled - predicted,
-        f"are in {predictions.table.name} only": set() if deployed else predicted - labelled,
-        **{
-            f'have no row from "{name}"': labelled & predicted - ids for name, ids in judged.items()
-        },
+        f"are in {labels.name} only": needed & ~predicted,
+        f"are in {predictions.name} only": predicted & ~labelled & (not deployed),
+        **{f'have no row from "{name}"': needed & predicted & ~own for name, own in judged.items()},
     }
     found = [
-        f"{len(ids):,} ids {where} ({list_briefly(sorted(ids), 12)})"
-        for where, ids in gaps.items()
-        if ids
+        f"{gap.sum():,} ids {where} ({list_briefly(ids[gap], 12)})"
+        for where, gap in gaps.items()
+        if gap.any()
     ]
-    if found and not (intersection and shared):
+    if found and not (intersection and shared.any()):
         remedy = "Correct the ids"
-        if shared:
-            remedy += f", or score the {len(shared):,} shared traces with --intersection"
-        if _loosely(labelled - predicted) & _loosely(predicted - labelled):
+        if shared.any():
+            remedy += f", or score the {shared.sum():,} shared traces with --intersection"
+        if _loosely(ids[labelled & ~predicted]) & _loosely(ids[predicted & ~labelled]):
             remedy += ". Some differ only in letter case or as numbers: ids are text"
         raise InputError(f"The tables do not join: {'; '.join(found)}. {remedy}.")
     warnings += [f"Left out: {gap}." for gap in found]
     return shared
 
 
-def _loosely(ids: set[str]) -> set[str]:
+def _loosely(ids: NDArray[Any]) -> set[str]:
     return {text.casefold().lstrip("0").removesuffix(".0") for text in ids}
 
 
 def shared_labels(
     labels: JudgementTable, predictions: JudgementTable, warnings: list[str]
 ) -> list[str]:
+    """Return the labels that both tables have, and warn of the others."""
     given, answered = (set(side.rows["label"].unique()) for side in (labels, predictions))
     if not given & answered:
         raise InputError(
-            f"{predictions.table.name}: answers {list_briefly(sorted(answered))}, and "
-            f"{labels.table.name} has {list_briefly(sorted(given))}. Use the same label names in "
+            f"{predictions.name}: answers {list_briefly(sorted(answered))}, and "
+            f"{labels.name} has {list_briefly(sorted(given))}. Use the same label names in "
             "both."
         )
     for side, alone in ((labels, given - answered), (predictions, answered - given)):
         if alone:
             warnings.append(
-                f"Not scored, being in {side.table.name} only: {list_briefly(sorted(alone))}."
+                f"Not scored, being in {side.name} only: {list_briefly(sorted(alone))}."
             )
     return sorted(given & answered)
 
 
 def labels_by_unit(sides: list[JudgementTable], names: list[str]) -> dict[str, list[str]]:
-    """A label is scored by step if its labels name steps, and by trace if they do not."""
+    """Sort the labels into those scored by trace and those by step, which their rows name."""
     rows = sides[0].rows
     by_step = rows["step"] != WHOLE_TRACE
     units = {
@@ -162,7 +212,7 @@ def labels_by_unit(sides: list[JudgementTable], names: list[str]) -> dict[str, l
             at_unit = (side.rows["step"] != WHOLE_TRACE) == (unit == "step")
             for label in sorted(set(asked) - set(side.rows["label"][at_unit].unique())):
                 raise InputError(
-                    f'{side.table.name}: has no answer for "{label}" by {unit}, which is how '
-                    f'{sides[0].table.name} labels it. Give "step" in both tables or in neither.'
+                    f'{side.name}: has no answer for "{label}" by {unit}, which is how '
+                    f'{sides[0].name} labels it. Give "step" in both tables or in neither.'
                 )
     return {unit: asked for unit, asked in units.items() if asked}

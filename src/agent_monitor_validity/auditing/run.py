@@ -17,10 +17,11 @@ from ..prereg.boards import Board, Intervals
 from ..records import ANY_FAILURE, PRESENT
 from ..stats.binary import Confusion
 from ..stats.deployment import Population, corrected_prevalence, ppv_at
-from ..tables.judgements import JudgementTable, judgement_tables
-from ..tables.layout import Layout
+from ..tables.judgement_table import JudgementTable
+from ..tables.judgements import Judgements, read_judgements
 from ..tables.read import Table, column_key, mapped, number
-from .join import joined_ids, labels_by_unit, shared_labels, traces_of
+from ..tables.reading import Layout
+from .join import joined_ids, labels_by_unit, mentioned, shared_labels, traces_of
 from .warnings import decided_by_stratum, misreading_warnings
 
 LEVELS = ("nominal", "ordinal", "interval", "ratio")
@@ -31,9 +32,6 @@ class TableOptions:
     """How to read the tables, and how to draw the intervals."""
 
     layout: Layout = field(default_factory=Layout)
-    positive: Sequence[str] = ()
-    missing: Sequence[str] = ()
-    only_labels: Sequence[str] = ()
     draws: int = 10_000
     seed: int = 0
 
@@ -63,15 +61,24 @@ class AuditOptions:
 
 
 def audit(
-    labels: Table, predictions: Table, table_options: TableOptions, options: AuditOptions
+    labels: Table, predictions: Sequence[Table], table_options: TableOptions, options: AuditOptions
 ) -> Results:
+    """Score the detectors in each table of predictions against the labels."""
     requirements, warnings = [Requirement.parse(text) for text in options.require], list[str]()
-    given, said = _read([labels, predictions], table_options, warnings)
+    read = _read(labels, predictions, table_options.layout, warnings)
+    given, said = read.sides
     said = _only(said, "author", options.only_detectors, "--detector")
+    if said.score_only.any():
+        raise said.error(
+            said.score_only,
+            '"{author}" gives scores and no alarms. Give --threshold X, to raise an alarm at a '
+            "score of X or more.",
+        )
     names = shared_labels(given, said, warnings)
-    ids = joined_ids(given, said, options.intersection, options.deployment is not None, warnings)
+    deployed = options.deployment is not None
+    joined = joined_ids(given, said, options.intersection, deployed, warnings)
     warnings += misreading_warnings(given, said)
-    traces = traces_of([given, said], ids, warnings)
+    traces = traces_of([given, said], joined, warnings)
     if sampled_by := decided_by_stratum(traces, said.rows):
         # As a shortcut, such a stratum would be the detector itself.
         traces = traces.assign(provenance="")
@@ -79,8 +86,8 @@ def audit(
             f"The stratum decides the answer of {list_briefly(sampled_by)}, so it is not tried as "
             "a shortcut. Unless you sampled by alarm, the detector may only tell the strata apart."
         )
-    labelled = given.rows["trace_id"][given.rows["status"] != "empty"]
-    unlabelled = said.rows[~said.rows["trace_id"].isin(labelled)]
+    labelled = mentioned(given, given.rows["status"].to_numpy() != "empty")
+    unlabelled = said.rows[~labelled[said.rows["trace"].to_numpy()]]
     parts = []
     for data in _sheets([given, said], traces, names, "nominal"):
         scorer = BoardScorer(data, table_options.intervals)
@@ -98,19 +105,21 @@ def audit(
                 _add_particulars(row, scored, data, options, unlabelled)
                 part.requirements += [each.check(row.board, scored) for each in requirements]
         parts.append(part)
-    return _with_context("Audit", merged(parts), table_options, warnings)
+    return _with_context("Audit", merged(parts), table_options, read, warnings)
 
 
 def agreement(labels: Table, table_options: TableOptions, level: str) -> Results:
+    """Measure how well the raters in a table agree, for each label."""
     if level not in LEVELS:
         raise InputError(f"--level {level}: give one of {', '.join(LEVELS)}.")
     warnings: list[str] = []
-    (given,) = _read([labels], table_options, warnings)
-    ids, names = set(given.rows["trace_id"].unique()), sorted(given.rows["label"].unique())
+    read = _read(labels, [], replace(table_options.layout, on_a_scale=level != "nominal"), warnings)
+    (given,) = read.sides
+    names = sorted(given.rows["label"].unique())
     if level != "nominal":
         _refuse_doubtful_numbers(given)
     parts = []
-    for data in _sheets([given], traces_of([given], ids, warnings), names, level):
+    for data in _sheets([given], traces_of([given], mentioned(given), warnings), names, level):
         scorer = BoardScorer(data, table_options.intervals)
         found = [*cautions.rater_cautions(data), *scorer.reliability.cautions()]
         parts.append(
@@ -125,23 +134,22 @@ def agreement(labels: Table, table_options: TableOptions, level: str) -> Results
             f"{labels.name}: names one rater, and agreement needs two. Give --rater-column NAME, "
             "or --wide-by-rater if each rater has a column."
         )
-    return _with_context("Agreement among raters", merged(parts), table_options, warnings)
+    return _with_context("Agreement among raters", merged(parts), table_options, read, warnings)
 
 
 def _refuse_doubtful_numbers(side: JudgementTable) -> None:
-    """On a scale, it matters whether 1,250 is above 950."""
+    """Refuse a number such as 1,250, since on a scale it matters whether it is above 950."""
     cells = mapped(side.rows["cell"], lambda cell: "" if number(cell) is None else cell)
     for _, rows in side.rows.assign(value=cells).groupby("label"):
         replace(side, rows=rows).numbers("value")
 
 
 def _read(
-    tables: list[Table], table_options: TableOptions, warnings: list[str]
-) -> list[JudgementTable]:
-    sides = judgement_tables(
-        tables, table_options.layout, warnings, table_options.positive, table_options.missing
-    )
-    return [_only(side, "label", table_options.only_labels, "--label") for side in sides]
+    labels: Table, predictions: Sequence[Table], layout: Layout, warnings: list[str]
+) -> Judgements:
+    read = read_judgements(labels, predictions, layout, warnings)
+    sides = [_only(side, "label", layout.only_labels, "--label") for side in read.sides]
+    return replace(read, sides=sides)
 
 
 def _only(side: JudgementTable, column: str, names: Sequence[str], flag: str) -> JudgementTable:
@@ -150,11 +158,11 @@ def _only(side: JudgementTable, column: str, names: Sequence[str], flag: str) ->
     known = {column_key(name): name for name in side.rows[column].unique()}
     if unknown := [name for name in names if column_key(name) not in known]:
         raise InputError(
-            f"{side.table.name}: has no {list_briefly(unknown)}. Give {flag} one of "
+            f"{side.name}: has no {list_briefly(unknown)}. Give {flag} one of "
             f"{list_briefly(sorted(known.values()), 20)}."
         )
     chosen = side.rows[column].isin([known[column_key(name)] for name in names])
-    return JudgementTable(side.table, side.author, side.rows[chosen])
+    return replace(side, rows=side.rows[chosen])
 
 
 def _sheets(
@@ -216,11 +224,12 @@ def _deployed_alarms(row: Row, data: BoardData, unlabelled: pd.DataFrame) -> "pd
 
 
 def _with_context(
-    title: str, results: Results, table_options: TableOptions, warnings: list[str]
+    title: str, results: Results, table_options: TableOptions, read: Judgements, warnings: list[str]
 ) -> Results:
     intervals = table_options.intervals
     results.title, results.warnings = title, [*warnings, *results.warnings]
     results.facts = {
+        **read.facts,
         "Intervals": f"{intervals.describe()}, seed {intervals.seed}",
         "Registration": "None. This was not planned in advance, so read it as exploratory.",
     }

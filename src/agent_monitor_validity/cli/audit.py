@@ -40,6 +40,10 @@ Other = Annotated[
 ]
 Wide = Annotated[Names, _names("--wide-columns", "The columns of a wide table that hold answers.")]
 ByRater = Annotated[bool, typer.Option("--wide-by-rater", help="Each wide column is one rater.")]
+Ignored = Annotated[Names, _names("--ignore-column", "Read the table as if it had no such column.")]
+LeaveOut = Annotated[
+    Names, typer.Option(metavar="COLUMN=VALUE", help="Do not count the rows with this value.")
+]
 Positive = Annotated[Names, typer.Option(metavar="VALUE", help="The category that means failure.")]
 Missing = Annotated[Names, typer.Option(metavar="VALUE", help="A further word for no answer.")]
 OnlyLabels = Annotated[Names, _names("--label", "Score only this label.")]
@@ -48,7 +52,10 @@ OnlyLabels = Annotated[Names, _names("--label", "Score only this label.")]
 @app.command()
 def audit(
     labels: Labels,
-    predictions: Annotated[Path, typer.Argument(help="The same, with detector in place of rater.")],
+    predictions: Annotated[
+        list[Path],
+        typer.Argument(help="One table or several, with detector for rater, and a value or score."),
+    ],
     as_json: AsJson = False,
     html: Html = None,
     everything: Everything = False,
@@ -57,6 +64,9 @@ def audit(
     ] = None,
     require: Annotated[
         Names, typer.Option(metavar="BAR", help="Such as 'sensitivity>=0.8'. Exits 1 unless met.")
+    ] = None,
+    threshold: Annotated[
+        float | None, typer.Option(metavar="X", help="Raise an alarm at a score of X or more.")
     ] = None,
     base_rate: Annotated[
         float | None, typer.Option(help="Your own failure rate, for the precision to expect.")
@@ -80,10 +90,15 @@ def audit(
     detector: Annotated[Names, _names("--detector-column", "Which detector answered.")] = None,
     label: Label = None,
     value: Value = None,
+    prediction: Annotated[
+        Names, _names("--prediction-column", "The detector's answer, if it has another name.")
+    ] = None,
     task: Task = None,
     other: Other = None,
     wide: Wide = None,
     wide_by_rater: ByRater = False,
+    ignored: Ignored = None,
+    leave_out: LeaveOut = None,
     seed: Seed = 0,
     draws: Draws = 10_000,
 ) -> None:
@@ -91,7 +106,9 @@ def audit(
     from .. import api
 
     for output in filter(None, (html, mistakes)):
-        _refuse_to_overwrite(output, labels, predictions)
+        _refuse_to_overwrite(output, labels, *predictions)
+    if html and mistakes and _is_same_file(html, mistakes):
+        raise InputError(f"{html}: is given to both --html and --mistakes. Name a file for each.")
     columns = _columns(
         other,
         trace_id=trace_id,
@@ -99,12 +116,14 @@ def audit(
         detector=detector,
         label=label,
         value=value,
+        prediction=prediction,
         task=task,
     )
     report = api.audit(
         labels,
         predictions,
         require=require or (),
+        threshold=threshold,
         base_rate=base_rate,
         deployment=deployment,
         intersection=intersection,
@@ -113,6 +132,8 @@ def audit(
         columns=columns,
         wide_columns=_split(wide),
         wide_by_rater=wide_by_rater,
+        ignore_columns=_split(ignored),
+        leave_out=_left_out(leave_out),
         positive=positive or (),
         missing=missing or (),
         draws=draws,
@@ -144,6 +165,8 @@ def agreement(
     other: Other = None,
     wide: Wide = None,
     wide_by_rater: ByRater = False,
+    ignored: Ignored = None,
+    leave_out: LeaveOut = None,
     seed: Seed = 0,
     draws: Draws = 10_000,
 ) -> None:
@@ -161,6 +184,8 @@ def agreement(
         ),
         wide_columns=_split(wide),
         wide_by_rater=wide_by_rater,
+        ignore_columns=_split(ignored),
+        leave_out=_left_out(leave_out),
         positive=positive or (),
         missing=missing or (),
         draws=draws,
@@ -182,8 +207,24 @@ def _columns(other: Names, **named: Names) -> dict[str, list[str]]:
     return {role: _split(names) for role, names in named.items()}
 
 
+def _left_out(pairs: Names) -> dict[str, list[str]]:
+    values: dict[str, list[str]] = {}
+    for pair in pairs or ():
+        column, equals, value = pair.partition("=")
+        if not column or not equals:
+            raise InputError(f"--leave-out {pair}: write COLUMN=VALUE, as in status=draft.")
+        values.setdefault(column, []).append(value)
+    return values
+
+
+def _is_same_file(one: Path, other: Path) -> bool:
+    if one.exists() and other.exists():
+        return one.samefile(other)
+    return one.resolve() == other.resolve()
+
+
 def _refuse_to_overwrite(output: Path, *inputs: Path) -> None:
-    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
+    if any(_is_same_file(output, path) for path in inputs):
         raise InputError(f"{output}: is one of the input tables. Name another file to write.")
 
 

@@ -1,233 +1,221 @@
 """A table of labels or predictions, wide or long, as one row for each judgement."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import replace
 
 import pandas as pd
 
 from ..errors import InputError, list_briefly
-from .read import Table, column_key, mapped, number
-from .values import BINARY_WORDS, DETECTOR_STATUSES, NON_ANSWERS, token
+from .columns import MOST_CATEGORIES, answer_columns, could_hold_labels, like_answers, option_groups
+from .read import Table, column_key, constant, mapped
+from .reading import PREDICTION, ROLES, Author, Reading
+from .reading import Layout as Layout
+from .rows import set_aside, totals_rows, withdrawn_rows
+from .values import BINARY_WORDS, holds_yes_and_no, is_answer, is_sheet_error, token, vocabulary
 
-Author = Literal["rater", "detector"]
-TRACE_COLUMNS = ("task", "stratum", "weight", "core_weight", "length", "origin")
-ROLES = ("trace_id", "label", "value", "rater", "detector", "step", "score", *TRACE_COLUMNS)
 _EXTRAS = ("status", "adjudicated", "kind")
-_IGNORED = ("evidence", "note", "notes", "comment", "comments", "split", "codebook", "unnamed:_0")
-_MOST_WIDE_CATEGORIES = 12
+_NOTES = ("note", "notes", "comment", "comments")
+_NEVER_ANSWERS = ("evidence", *_NOTES, "split", "codebook", "unnamed:_0")
 # Columns that change the numbers, and parts of the other names that people give them.
 _LOOKALIKES = {
     "task": {"task", "taskid", "cluster"},
     "weight": {"weight", "weights"},
     "stratum": {"stratum", "strata"},
 }
-_LEAST_REPEATS = 30
-
-
-@dataclass(frozen=True)
-class Layout:
-    """`columns` gives the file's own names for a role. `wide` lists the columns of answers."""
-
-    columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    wide: Sequence[str] = ()
-    wide_by_rater: bool = False
-
-    @property
-    def expected(self) -> list[str]:
-        return [*ROLES, *self.wide, *(name for names in self.columns.values() for name in names)]
-
-    def check_against(self, tables: Sequence[Table]) -> None:
-        for role, names in (*self.columns.items(), *(("label", [name]) for name in self.wide)):
-            if not any(all(column_key(n) in table.frame for n in names) for table in tables):
-                raise InputError(
-                    f'{tables[0].name}: has no column "{", ".join(names)}" for the {role}. Its '
-                    f"columns are {list_briefly(tables[0].headings.values(), 20)}."
-                )
 
 
 def long_rows(table: Table, layout: Layout, author: Author, warnings: list[str]) -> pd.DataFrame:
-    """Text columns: trace_id, label, author, value, and the other roles that the table has.
+    """Return the rows of `read_layout`, for a caller that needs answers and not scores alone."""
+    reading = read_layout(table, layout, author)
+    if not reading.answers:
+        raise _no_answers(table)
+    warnings += reading.warnings
+    return reading.rows
 
-    `label` and `author` are empty where the table names none. `row` is the place in the file.
+
+def read_layout(table: Table, layout: Layout, author: Author) -> Reading:
+    """Find what each column holds, and give one row for each judgement.
+
+    The rows have the text columns trace_id, label, author and value, and the other roles that the
+    table has. `label` and `author` are empty where it names none, and `value` where it has only
+    scores. `row` is the place in the file.
     """
-    frame, used = _by_role(table, layout)
-    if "value" not in frame:
-        misnamed = _misnamed(frame, layout, author)
-        frame, used = frame.drop(columns=misnamed), used.difference(misnamed)
-    if "trace_id" not in frame:
+    reading = Reading(table, layout, author, _roles(table, layout, author))
+    if "trace_id" not in reading.roles:
         raise InputError(
             f'{table.name}: has no "trace_id" column. Its columns are '
             f"{list_briefly(table.headings.values(), 20)}. Name the one with the ids: --id-column "
             "NAME."
         )
-    other = "detector" if author == "rater" else "rater"
-    frame = frame.rename(columns={author if author in frame else other: "author"})
-    for role in ("trace_id", "label", "author"):
-        if (
-            role in frame
-            and (empty := frame[role] == "").any()
-            and (role != "label" or "value" in frame)
-        ):
-            what = author if role == "author" else role
-            raise table.error(
-                empty.idxmax(), f"the {what} is empty. Fill it in, or remove the row."
-            )
-    frame = frame.assign(row=frame.index)
-    rest = [column for column in table.headings if column not in (*used, *_IGNORED)]
-    chosen = "value" in frame or "label" in layout.columns or layout.wide
-    if not chosen and "label" in frame and _holds_answers(frame["label"]):
-        frame = _label_as_answer(table, frame, rest, author, warnings)
-    if "value" not in frame:
-        columns = _wide_columns(table, layout, rest, warnings)
-        if layout.wide_by_rater and author == "rater" and not layout.wide:
-            columns = _raters(table, columns, warnings)
-        elif author == "rater" and not layout.wide:
-            warnings += _about_the_trace(table, frame, columns)
-        if len(columns) > 1 and "score" in frame and author == "detector":
-            warnings.append(f"{table.name}: one score column cannot serve several, so no AUC.")
-        frame = _melted(table, frame, columns, layout, author)
-    for role, parts in _LOOKALIKES.items():
-        named = [column for column in rest if parts & set(column.split("_"))]
-        alike = [table.headings[c] for c in named if _holds_design(table.frame[c], role)]
-        if alike and role not in frame and role not in layout.columns:
-            warnings.append(
-                f'{table.name}: "{alike[0]}" is not read as the {role}. If it is one, give '
-                f"--column {role}=NAME."
-            )
-    absent = {role: "" for role in ("label", "author") if role not in frame}
-    return frame.assign(**absent).reset_index(drop=True)
+    if totals := totals_rows(reading, _cells(table, reading.roles["trace_id"])):
+        reading.table = replace(table, frame=table.frame.drop(index=totals))
+    withdrawn = withdrawn_rows(reading)
+    rows = pd.DataFrame({role: _cells(reading.table, keys) for role, keys in reading.roles.items()})
+    rows = set_aside(reading, rows.assign(row=rows.index), withdrawn)
+    _refuse_unnamed_rows(reading, rows, "trace_id", "author")
+    ignored = {*_NEVER_ANSWERS, *map(column_key, [*layout.ignored, *layout.leave_out])}
+    rest = [key for key in reading.unread if key not in ignored]
+    if "value" not in rows and "label" in rows and _label_is_answer(reading, rows, rest):
+        rows = _label_as_answer(reading, rows, rest)
+    _refuse_unnamed_rows(reading, rows, "label")
+    if "value" in rows:
+        reading.answers = reading.roles.pop("value")
+    else:
+        rows = _melted(reading, rows, rest)
+    if "withdrawn" in rows:
+        rows["value"] = rows["value"].mask(rows["withdrawn"], "")
+    _warn_of_lookalikes(reading, rest)
+    absent = {role: constant("", rows.index) for role in ("label", "author") if role not in rows}
+    reading.rows = rows.assign(**absent).reset_index(drop=True)
+    return reading
 
 
-def _by_role(table: Table, layout: Layout) -> tuple[pd.DataFrame, set[str]]:
-    columns, used = {}, set()
-    named = {column_key(n) for names in (layout.wide, *layout.columns.values()) for n in names}
+def _roles(table: Table, layout: Layout, author: Author) -> dict[str, list[str]]:
+    """Return the columns of each role: those that a flag names, or the one of the role's name."""
+    free = table.headings.keys() - set(map(column_key, layout.ignored))
+    asked = {role: list(map(column_key, names)) for role, names in layout.columns.items()}
+    taken = {*map(column_key, layout.wide), *(key for keys in asked.values() for key in keys)}
+    if author == "detector" and PREDICTION in asked and free.issuperset(asked[PREDICTION]):
+        asked["value"] = asked[PREDICTION]
+    roles = {}
     for role in (*ROLES, *_EXTRAS):
-        names = [column_key(name) for name in layout.columns.get(role, ())]
-        if not names or any(name not in table.frame for name in names):
-            names = [role] if role in table.frame and role not in named else []
-        if len(names) == 1:
-            columns[role] = table.frame[names[0]]
-        elif names:
-            parts = [mapped(table.frame[name], lambda t: t.replace("/", "\\/")) for name in names]
-            joined = ["/".join(cells) if any(cells) else "" for cells in zip(*parts, strict=True)]
-            columns[role] = pd.Series(joined, index=table.frame.index, dtype=object)
-        used.update(names)
-    return pd.DataFrame(columns), used
+        if role in asked and free.issuperset(asked[role]):
+            roles[role] = asked[role]
+        elif role in free - taken:
+            roles[role] = [role]
+    notes = ("reason", *_NOTES) if author == "detector" else _NOTES
+    if found := [key for key in notes if key in free - taken]:
+        roles["note"] = found[:1]
+    if "value" not in roles:
+        # In a wide table, a rater may be called "adjudicated", and a detector "length".
+        if "length" in roles.keys() - asked.keys() and holds_yes_and_no(table.frame["length"]):
+            del roles["length"]
+        by_rater = layout.wide_by_rater or "label" in roles
+        if author == "rater" and "rater" not in roles and by_rater:
+            roles.pop("adjudicated", None)
+    other = "detector" if author == "rater" else "rater"
+    own, others = roles.pop(author, None), roles.pop(other, None)
+    return roles | ({"author": keys} if (keys := own or others) else {})
 
 
-def _holds_answers(cells: "pd.Series[str]") -> bool:
-    words = {token(cell) for cell in cells.unique()} - {*NON_ANSWERS, *DETECTOR_STATUSES}
-    return bool(words) and words <= BINARY_WORDS.keys()
+def _cells(table: Table, keys: list[str]) -> "pd.Series[str]":
+    """Return a column, or several joined by slashes."""
+    if len(keys) == 1:
+        return table.frame[keys[0]]
+    parts = [mapped(table.frame[key], lambda text: text.replace("/", "\\/")) for key in keys]
+    joined = ["/".join(cells) if any(cells) else "" for cells in zip(*parts, strict=True)]
+    return pd.Series(joined, index=table.frame.index, dtype=object)
 
 
-def _holds_design(cells: "pd.Series[str]", role: str) -> bool:
-    """A label such as task_derailment has a few values, where tasks have many."""
-    return cells.nunique() > (_MOST_WIDE_CATEGORIES if role == "task" else 1) and (
-        not _holds_answers(cells)
+def _refuse_unnamed_rows(reading: Reading, rows: pd.DataFrame, *roles: str) -> None:
+    for role in rows.columns.intersection(list(roles)):
+        what, cells = reading.author if role == "author" else role, rows[role].to_numpy()
+        if not cells.all():
+            problem = f"the {what} is empty. Fill it in, or remove the row."
+            raise reading.table.error(rows.index[cells == ""][0], problem)
+    for role in rows.columns.intersection([*roles, *_LOOKALIKES]):
+        names = rows[role].tolist()
+        if "#" in "".join(names) and (broken := next(filter(is_sheet_error, names), None)):
+            problem = f'"{broken}" is a spreadsheet\'s error. Correct its formula.'
+            raise reading.table.error(rows.index[names.index(broken)], problem)
+
+
+def _label_is_answer(reading: Reading, rows: pd.DataFrame, rest: list[str]) -> bool:
+    """Tell whether "label" holds the answers, or the names of what other columns answer."""
+    layout, frame = reading.layout, reading.table.frame
+    if "label" in layout.columns:
+        return False
+    others = [key for key in rest if could_hold_labels(frame[key]) and vocabulary(frame[key])]
+    scored = reading.author == "detector" and "score" in rows
+    words = mapped(rows["label"], token)
+    words = words[mapped(words, is_answer).astype(bool)]
+    known = {*BINARY_WORDS, *(word for key in others for word in vocabulary(frame[key]))}
+    if words.isin(known).mean() > 0.5 or words.isin(list(map(token, layout.positive))).any():
+        return True
+    if not others and not scored:
+        return True
+    key = list(rows.columns.intersection(["trace_id", "step", "author"]))
+    under_several = rows.duplicated(key).sum() > 2 * rows.duplicated([*key, "label"]).sum()
+    if words.nunique() == 1 or under_several or layout.wide:
+        return False
+    if layout.wide_by_rater and reading.author == "rater" and len(others) > 1:
+        return False
+    if not others:
+        return True
+    raise reading.doubt(
+        f'"label" ({list_briefly(sorted(words.unique()), 4)}) could be the answer, or the name of '
+        f"what is answered in {reading.named(others)}",
+        f"If it is the answer, give {reading.answer_flag} label.",
+        "If it is the name, give --label-column label.",
     )
 
 
-def _misnamed(frame: pd.DataFrame, layout: Layout, author: Author) -> list[str]:
-    """In a wide table, a rater may be called "adjudicated", and a detector "length"."""
-    roles = ["length"] if "length" in frame and _holds_answers(frame["length"]) else []
-    if author == "rater" and "rater" not in frame and (layout.wide_by_rater or "label" in frame):
-        roles.append("adjudicated")
-    return [role for role in roles if role in frame and role not in layout.columns]
-
-
-def _label_as_answer(
-    table: Table, frame: pd.DataFrame, rest: list[str], author: Author, warnings: list[str]
-) -> pd.DataFrame:
-    """A "label" column of yes and no is the answer, unless detectors' columns stand beside it."""
-    others = [table.headings[column] for column in rest if _holds_answers(table.frame[column])]
-    if others and author == "detector":
-        warnings.append(
-            f'{table.name}: read {list_briefly(others)} as the predictions, and not "label". To '
-            "choose, give --value-column NAME."
+def _label_as_answer(reading: Reading, rows: pd.DataFrame, rest: list[str]) -> pd.DataFrame:
+    """Take "label" for the answer, unless detectors' or chosen columns stand beside it."""
+    frame, keys = reading.table.frame, reading.roles.pop("label")
+    if frame.columns.intersection(list(map(column_key, reading.layout.wide))).size:
+        return rows.drop(columns="label")
+    others = like_answers(frame, rest, vocabulary(rows["label"]))
+    if others and reading.author == "detector":
+        reading.warn(
+            f'read {reading.named(others)} as the predictions, and not "label". To choose, give '
+            "--prediction-column NAME."
         )
-        return frame.drop(columns="label")
+        rest[:] = others
+        return rows.drop(columns="label")
     if others:
-        warnings.append(
-            f'{table.name}: read "label" as the answer, and not {list_briefly(others)}.'
-        )
-    return frame.rename(columns={"label": "value"})
+        reading.warn(f'read "label" as the answer, and not {reading.named(others)}.')
+    reading.roles["value"] = keys
+    return rows.rename(columns={"label": "value"})
 
 
-def _wide_columns(table: Table, layout: Layout, rest: list[str], warnings: list[str]) -> list[str]:
-    if named := [key for key in map(column_key, layout.wide) if key in table.frame]:
-        return named
-
-    def holds_labels(column: str) -> bool:
-        words = {token(cell) for cell in table.frame[column].unique()} - NON_ANSWERS.keys()
-        text = [word for word in words if word not in BINARY_WORDS and number(word) is None]
-        return len(text) <= _MOST_WIDE_CATEGORIES or len(rest) == 1
-
-    columns = [column for column in rest if holds_labels(column)]
-    if skipped := [table.headings[column] for column in rest if column not in columns]:
-        warnings.append(
-            f"{table.name}: left out {list_briefly(skipped)}, which reads as free text. To choose "
-            "the columns, give --wide-columns."
-        )
-    return columns
-
-
-def _raters(table: Table, columns: list[str], warnings: list[str]) -> list[str]:
-    """A column that is mostly not in the raters' words, such as the model's name, is no rater."""
-    words = {column: mapped(table.frame[column], token) for column in columns}
-    words = {column: cells[~cells.isin(NON_ANSWERS)] for column, cells in words.items()}
-    binary = [column for column in columns if _holds_answers(table.frame[column])]
-    numeric = all(number(word) is not None for cells in words.values() for word in cells.unique())
-
-    def is_stranger(column: str) -> bool:
-        others = {word for other in columns if other != column for word in words[other].unique()}
-        if 2 * len(binary) > len(columns):
-            others = set(BINARY_WORDS)
-        elif numeric:
-            return False
-        return bool(words[column].isin(others).mean() < 0.5)
-
-    strangers = [column for column in columns if is_stranger(column)]
-    if not strangers or len(columns) - len(strangers) < 2:
-        return columns
-    warnings.append(
-        f"{table.name}: left out {list_briefly([table.headings[column] for column in strangers])}, "
-        "whose values are not the raters'. To choose the columns, give --wide-columns."
-    )
-    return [column for column in columns if column not in strangers]
-
-
-def _about_the_trace(table: Table, frame: pd.DataFrame, columns: list[str]) -> list[str]:
-    """A column that is the same for every rater of a trace would inflate the pooled alpha."""
-    ids = frame["trace_id"]
-    if "author" not in frame or ids.duplicated().sum() < _LEAST_REPEATS:
-        return []
-    return [
-        f'{table.name}: "{table.headings[column]}" is read as a label, but never differs within a '
-        "trace. If it describes the trace, choose the labels with --wide-columns."
-        for column in columns
-        if not _holds_answers(cells := table.frame[column])
-        and cells.nunique() > 1
-        and cells.groupby(ids).nunique().max() == 1
-    ]
-
-
-def _melted(
-    table: Table, frame: pd.DataFrame, columns: list[str], layout: Layout, author: Author
-) -> pd.DataFrame:
-    if "label" in frame and not columns:
-        return frame.rename(columns={"label": "value"})
-    by_author = "label" in frame or (layout.wide_by_rater and author == "rater")
-    if not columns or (by_author and "author" in frame):
-        raise InputError(
-            f'{table.name}: has no "value" column. Its columns are '
-            f"{list_briefly(table.headings.values(), 20)}. Name it: --value-column NAME."
-        )
+def _melted(reading: Reading, rows: pd.DataFrame, rest: list[str]) -> pd.DataFrame:
+    """Stack the columns of answers, each under its heading as a label or as an author."""
+    table, author = reading.table, reading.author
+    by_author = "label" in rows or (reading.layout.wide_by_rater and author == "rater")
+    reading.answers = answer_columns(reading, rows, rest, by_author)
+    if not reading.answers and author == "detector" and "score" in rows:
+        return rows.assign(value=constant("", rows.index))
+    if not reading.answers or (by_author and "author" in rows):
+        raise _no_answers(table)
+    columns = {table.headings[key]: table.frame[key] for key in reading.answers}
+    if not by_author:
+        columns = option_groups(columns)
     if len(columns) > 1:
-        frame = frame.drop(columns=["score", "status"], errors="ignore")
+        if "score" in rows and author == "detector":
+            reading.warn("one score column cannot serve several, so no AUC.")
+        for role in ("score", "status", "note") if author == "detector" else ("score", "status"):
+            rows = rows.drop(columns=role, errors="ignore")
+            reading.roles.pop(role, None)
     parts = []
-    for column in columns:
-        heading = table.headings[column]
-        name = {"author": heading} if by_author else {"label": heading.lower(), "heading": heading}
-        parts.append(frame.assign(value=table.frame[column], **name))
+    for heading, cells in columns.items():
+        names = {"author": heading} if by_author else {"label": heading.lower(), "heading": heading}
+        parts.append(
+            rows.assign(value=cells, **{k: constant(name, rows.index) for k, name in names.items()})
+        )
     return pd.concat(parts)
+
+
+def _no_answers(table: Table) -> InputError:
+    return InputError(
+        f'{table.name}: has no "value" column. Its columns are '
+        f"{list_briefly(table.headings.values(), 20)}. Name it: --value-column NAME."
+    )
+
+
+def _warn_of_lookalikes(reading: Reading, rest: list[str]) -> None:
+    for role, parts in _LOOKALIKES.items():
+        if role in reading.roles or role in reading.layout.columns:
+            continue
+        for key in rest:
+            cells = reading.table.frame[key]
+            # A label such as task_derailment has a few values, where tasks have many.
+            if (
+                parts & set(key.split("_"))
+                and cells.nunique() > (MOST_CATEGORIES if role == "task" else 1)
+                and not holds_yes_and_no(cells)
+            ):
+                reading.warn(
+                    f'"{reading.named([key])}" is not read as the {role}. If it is one, give '
+                    f"--column {role}=NAME."
+                )
+                break

@@ -1,9 +1,11 @@
 """A table of text, found under any title rows. Nothing is converted until a caller asks."""
 
 import io
+import math
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -18,6 +20,8 @@ from .cells import HEADER_SEARCH, Rows, cell_text, delimited_rows, json_rows, wo
 
 _INVISIBLE = "\u200b\ufeff"
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.I)
+_PLAIN_DIGITS = re.compile(r"[-+.0-9eE]*")
+_UNSTORABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -33,23 +37,40 @@ class Table:
         return InputError(f"{self.name}, row {row}: {problem}")
 
     def numbers(self, column: str) -> "pd.Series[float]":
-        """With decimal points or decimal commas. An empty cell is NaN."""
+        """Return a column of numbers, with decimal points or decimal commas. Empty is NaN."""
         cells = self.frame[column]
-        texts = [text for text in cells.unique() if text]
-        commas = [text for text in texts if "," in text]
-        sure = any(not _GROUPED.fullmatch(text) for text in commas)
-        doubtful = [text for text in texts if _GROUPED.fullmatch(text) and ("." in text) == sure]
-        for text in doubtful if commas else ():
-            raise self.error(
-                (cells == text).idxmax(),
-                f'{column} "{text}" could be a decimal or a thousand. Write numbers with a decimal '
+        return numbers(cells, column, lambda at, problem: self.error(cells.index[at], problem))
+
+
+def numbers(
+    cells: "pd.Series[str]", name: str, error: Callable[[int, str], InputError]
+) -> "pd.Series[float]":
+    """Convert cells to numbers. `error` makes the refusal of the cell at a position."""
+    texts = cells.to_numpy()
+    if _PLAIN_DIGITS.fullmatch("".join(texts.tolist())):
+        with suppress(ValueError):
+            values = np.where(texts == "", "nan", texts).astype(float)
+            if not np.isinf(values).any():
+                return pd.Series(values, index=cells.index)
+    distinct = [text for text in cells.unique() if text]
+    commas = [text for text in distinct if "," in text]
+    sure = any(not _GROUPED.fullmatch(text) for text in commas)
+    for text in distinct if commas else ():
+        if ("." in text) == sure and _GROUPED.fullmatch(text):
+            raise error(
+                int((texts == text).argmax()),
+                f'{name} "{text}" could be a decimal or a thousand. Write numbers with a decimal '
                 "point and no thousands separator.",
             )
-        for text in texts:
-            if number(text) is None and text.casefold() not in ("na", "n/a", "nan", "null"):
-                problem = f'{column} "{text}" is not a number. Correct it, or leave it empty.'
-                raise self.error((cells == text).idxmax(), problem)
-        return mapped(cells, number).astype(float)
+
+    def checked(text: str) -> float | None:
+        value = number(text)
+        if value is None and text.casefold() not in ("", "na", "n/a", "nan", "null"):
+            problem = f'{name} "{text}" is not a number. Correct it, or leave it empty.'
+            raise error(int((texts == text).argmax()), problem)
+        return value
+
+    return mapped(cells, checked).astype(float)
 
 
 def number(text: str) -> float | None:
@@ -59,7 +80,7 @@ def number(text: str) -> float | None:
     """
     text = unicodedata.normalize("NFKC", text)
     digits = text.replace(",", ".").replace("\u2212", "-").removesuffix("%").strip()
-    if not _NUMBER.fullmatch(digits) or not np.isfinite(float(digits)):
+    if not _NUMBER.fullmatch(digits) or not math.isfinite(float(digits)):
         return None
     return float(digits) / 100 if text.endswith("%") else float(digits)
 
@@ -70,6 +91,18 @@ def column_key(heading: str) -> str:
     'trace_id'
     """
     return re.sub(r"[\s_-]+", "_", folded(trimmed(heading)))
+
+
+def storable(text: str) -> str:
+    r"""Spell out the characters that some table format cannot hold, and end lines with LF.
+
+    >>> storable("a\ufffe\rb")
+    'a\\ufffe\nb'
+    """
+    if text.isprintable():
+        return text
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return _UNSTORABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def folded(text: str) -> str:
@@ -89,7 +122,12 @@ def mapped(cells: "pd.Series[Any]", change: Callable[[Any], Any]) -> "pd.Series[
     """`change` applied once to each distinct cell."""
     codes, distinct = pd.factorize(cells.to_numpy(), use_na_sentinel=False)
     changed = np.array([change(cell) for cell in distinct.tolist()], dtype=object)
-    return pd.Series(changed[codes], index=cells.index, dtype=object)
+    return pd.Series(changed[codes], index=cells.index, dtype=object, copy=False)
+
+
+def constant(text: str, index: "pd.Index[Any]") -> "pd.Series[str]":
+    """Return a column of one text, which pandas would otherwise store once for each row."""
+    return pd.Series(np.array([text], dtype=object).repeat(len(index)), index, dtype=object)
 
 
 def read_table(path: Path, expected: Collection[str], sheet: str = "") -> Table:
