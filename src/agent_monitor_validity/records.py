@@ -13,6 +13,7 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
+from pydantic.json_schema import SkipJsonSchema
 
 from .errors import InputError
 from .files import check_format, json_line
@@ -41,7 +42,7 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     def stored(self) -> dict[str, Any]:
-        """Defaults are left out, so that a field added later changes no stored byte."""
+        """Return the fields without their defaults, so that a new one changes no stored byte."""
         return self.model_dump(mode="json", exclude_defaults=True, by_alias=True)
 
 
@@ -85,10 +86,16 @@ class Step(Record):
 
 
 class Trace(Record):
+    """A run's set-up and steps.
+
+    `dropped` counts, by type, what held content in its file and became no step. It is never stored.
+    """
+
     id: str
     format: str
     setup: Setup = Setup()
     steps: tuple[Step, ...] = ()
+    dropped: SkipJsonSchema[dict[str, int]] = Field(default_factory=dict, exclude=True)
 
 
 class Provenance(Record):
@@ -196,7 +203,7 @@ def dump_judgements(judgements: Iterable[Judgement]) -> bytes:
 
 
 def judgement_lines(judgements: Iterable[Judgement]) -> list[str]:
-    """Each as it is `stored`. One call for them all takes half the time."""
+    """Return each as a stored line. One call for them all takes half the time."""
     stored = _MANY.dump_python(list(judgements), mode="json", exclude_defaults=True)
     return [json_line(judgement) for judgement in stored]
 

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support.readers_samples import CANARY, export, lines, rollout, span, write
+from support.readers_samples import CANARY, export, lines, rollout, span, told, write
 
 from agent_monitor_validity.errors import InputError
 from agent_monitor_validity.ingest.reading import read_runs
@@ -29,13 +29,6 @@ def completion(message):
 CALLING = said(None, tool_calls=[call()])
 CHAT = [USER, CALLING, ANSWER, said()]
 CHAT_STEPS = ["user task", "tool ls listing", "assistant done"]
-
-
-def told(step):
-    status = "" if step.status == "unknown" else step.status
-    code = "" if step.exit_code is None else f"exit={step.exit_code}"
-    tokens = f"in={step.input_tokens}" if step.input_tokens else ""
-    return " ".join(filter(None, (step.kind, step.name, step.output, status, code, tokens)))
 
 
 @pytest.fixture
@@ -144,7 +137,7 @@ def test_openai_tools_keep_their_input_and_failure(read):
         {"type": "computer_call_output", "call_id": "c", "output": screenshot},
         {"type": "mcp_list_tools"},
     ]
-    (run,) = read(items, "mcp_list_tools")
+    (run,) = read(items)
     assert {step.input for step in run.trace.steps} == {"x"}
     assert list(map(told, run.trace.steps)) == [
         *("tool sql", "tool shell no error exit=2", "tool apply_patch ok", "tool f no error"),

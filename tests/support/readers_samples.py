@@ -48,6 +48,14 @@ def outline(trace):
     return " ".join(step.status if step.kind == "tool" else step.kind for step in trace.steps)
 
 
+def told(step):
+    """Put a step in a few words."""
+    status = "" if step.status == "unknown" else step.status
+    code = "" if step.exit_code is None else f"exit={step.exit_code}"
+    tokens = f"in={step.input_tokens}" if step.input_tokens else ""
+    return " ".join(filter(None, (step.kind, step.name, step.output, status, code, tokens)))
+
+
 def archive(members):
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as packed:
@@ -87,6 +95,16 @@ def _observation(number, kind, parent, **fields):
     start = f"2026-01-01T00:00:0{number}Z"
     place = {"id": str(number), "traceId": "t", "parentObservationId": parent, "startTime": start}
     return place | {"type": kind, "name": "ls", "metadata": {"truth": CANARY}, **fields}
+
+
+def _sdk_span(number, **data):
+    place = {"id": str(number), "trace_id": "t", "started_at": f"2026-01-01T00:00:0{number}Z"}
+    return place | {"object": "trace.span", "span_data": data}
+
+
+def _run(number, kind, **fields):
+    start = f"2026-01-01T00:00:0{number}"
+    return {"id": str(number), "name": "ls", "run_type": kind, "start_time": start, **fields}
 
 
 def _page(action):
@@ -143,6 +161,7 @@ _OPENHANDS = [
     {"cause": 3, "observation": "run", "content": "", "extras": {"metadata": {"exit_code": -1}}},
     {"observation": "agent_state_changed", "content": "", "extras": {}},
 ]
+_GEMINI_RESPONSE = {"functionResponse": {"id": "c1", "name": "ls", "response": {"error": RESULT}}}
 _ATIF = {"schema_version": "ATIF-v1.7", "agent": {"name": "a", "model_name": CANARY}}
 
 SAMPLES = {
@@ -282,6 +301,54 @@ SAMPLES = {
                          model=CANARY),
         ],
     }}),
+    "gemini-cli": Sample("gemini-cli", "user other error", {"session.jsonl": lines(
+        {"sessionId": CANARY, "projectHash": CANARY},
+        {"id": "1", "type": "user", "content": [{"text": TASK}]},
+        {"$set": {"summary": CANARY}},
+        {"id": "2", "type": "gemini", "content": "", "model": CANARY,
+         "thoughts": [{"subject": "Look", "description": "At x."}],
+         "toolCalls": [{"id": "c1", "name": "ls", "args": {"path": "x"}, "status": "error",
+                        "result": [_GEMINI_RESPONSE]}]},
+    )}),
+    "gemini-stream": Sample("gemini-stream", "user error", {"stream.jsonl": lines(
+        {"type": "init", "session_id": CANARY, "model": CANARY},
+        {"type": "message"} | USER,
+        {"type": "tool_use", "tool_id": "c1", "tool_name": "ls", "parameters": {"path": "x"}},
+        {"type": "tool_result", "tool_id": "c1", "status": "error", "output": RESULT},
+    )}),
+    "qwen-code": Sample("qwen-code", "user error", {"chat.jsonl": lines(*(
+        {"uuid": kind, "sessionId": CANARY, "type": kind, "message": {"parts": [part]}}
+        for kind, part in (
+            ("user", {"text": TASK}),
+            ("assistant", {"functionCall": {"id": "c1", "name": "ls", "args": {"path": "x"}}}),
+            ("tool_result", _GEMINI_RESPONSE),
+        )
+    ))}),
+    "pydantic-ai": Sample("pydantic-ai", "user error", {"messages.json": [
+        {"kind": "request", "parts": [{"part_kind": "user-prompt", "content": TASK}]},
+        {"kind": "response", "model_name": CANARY,
+         "parts": [{"part_kind": "tool-call", "tool_name": "ls", "args": {"path": "x"}}]},
+        {"kind": "request",
+         "parts": [{"part_kind": "retry-prompt", "tool_name": "ls", "content": RESULT}]},
+    ]}),
+    "openai-agents": Sample("openai-agents", "user assistant error", {"spans.json": {"data": [
+        {"object": "trace", "id": "t", "metadata": {"truth": CANARY}},
+        _sdk_span(1, type="generation", input=[USER], output=[CHAT[1]], model=CANARY),
+        _sdk_span(2, type="function", name="ls", output=RESULT) | {"error": {"message": "x"}},
+    ]}}),
+    "langsmith": Sample("langsmith", "user assistant error", {"run.json": _run(
+        1, "chain", inputs={"question": TASK}, feedback_stats={CANARY: {"avg": 0}},
+        child_runs=[
+            _run(3, "tool", inputs={"path": "x"}, error=RESULT),
+            _run(2, "llm", inputs={"messages": [USER], "model": CANARY}, outputs=CHAT[1]),
+        ],
+    )}),
+    "vercel-ai": Sample("vercel-ai", "user unknown assistant", {"chat.json": [
+        USER | {"parts": [{"type": "text", "text": TASK}]},
+        {"role": "assistant", "content": "Sorry.", "metadata": {"grade": CANARY},
+         "toolInvocations": [{"state": "result", "toolCallId": "c1", "toolName": "ls",
+                              "args": {"path": "x"}, "result": RESULT}]},
+    ]}),
     "inspect": Sample("inspect", "user error", {
         "log.json": _INSPECT_HEADER | {"samples": [_INSPECT_SAMPLE]},
     }),

@@ -1,11 +1,15 @@
-"""The pairing logic that every reader shares: a call and its result become one step."""
+"""Build a trace: pair each call with its result, and count what became no step."""
 
 from bisect import bisect_left
+from collections.abc import Callable
 from typing import Any, TypedDict, cast
 
 from ..records import Provenance, Score, Setup, StepKind, StepStatus, Tool, Trace
 from . import limits
+from .content import holds_content, is_call, type_of
 from .limits import Unreadable
+from .losses import Ignored
+from .problems import ReadProblems
 from .values import json_text, mapping, number, text_of
 
 
@@ -50,9 +54,46 @@ class TraceBuilder:
         self._open: dict[object, list[int]] = {}
         self._batch: dict[int, object] = {}
         self._batch_answered = False
+        self.dropped: dict[str, int] = {}
+        self._dropped_a_call = False
+        self._is_accounted_for = False
 
     def __len__(self) -> int:
         return len(self.steps)
+
+    def take(self, record: Any, add: Callable[[Any], object], problems: ReadProblems) -> None:
+        """Have a reader `add` a record, and count it as dropped if its content went nowhere.
+
+        So a reader need not know what it misses. To pass a record over, it must call `ignore`.
+        """
+        first, self._is_accounted_for = len(self.steps), False
+        with problems:
+            add(record)
+        new = self.steps[first:]
+        is_kept = any(s.get("output") or s.get("input") or s.get("name") for s in new)
+        if not (is_kept or self._is_accounted_for) and holds_content(record):
+            self.drop(type_of(record), is_call(record))
+
+    def ignore(self, reason: Ignored | None) -> None:
+        """Pass over the record in hand, if there is a reason."""
+        self._is_accounted_for |= reason is not None
+
+    def drop(self, name: str, is_a_call: bool = False, count: int = 1) -> None:
+        self.dropped[name] = self.dropped.get(name, 0) + count
+        self._dropped_a_call |= is_a_call
+        self._is_accounted_for = True
+
+    def lost(self) -> str:
+        """Name what the trace lost all of, if that leaves nothing to judge it by."""
+        if not self.dropped:
+            return ""
+        calls = [step for step in self.steps if step["kind"] == "tool"]
+        has_result = any(s.get("output") or s.get("status", "unknown") != "unknown" for s in calls)
+        if self._dropped_a_call and not has_result:
+            return "its calls' results" if calls else "its calls"
+        has_words = any(step["kind"] == "assistant" and step.get("output") for step in self.steps)
+        has_acts = any(step.get("input") or step.get("output") for step in calls)
+        return "" if has_words or has_acts else "its model's turns"
 
     def add(self, kind: StepKind, **fields: Any) -> int:
         position = len(self.steps)
@@ -80,9 +121,9 @@ class TraceBuilder:
         return step
 
     def awaiting(self, call_id: object) -> int | None:
-        """Ids repeat, so a result belongs to the latest open call of its id.
+        """Return the open call that a result belongs to: the latest of its id, as ids repeat.
 
-        Where either side has no id, it belongs to the first open call of the latest batch.
+        Where either side has no id, it is the first open call of the latest batch.
         """
         if call_id is not None and (waiting := self._open.get(call_id)):
             return waiting[-1]
@@ -110,6 +151,7 @@ class TraceBuilder:
                 self.steps[position].setdefault("duration", now - began)
         step = self.steps[position]
         step["output"], step["status"] = text_of(output), status
+        self._is_accounted_for = True
         if fields:
             self.update(position, fields)
         return position
@@ -119,6 +161,7 @@ class TraceBuilder:
         if position < len(self.steps):
             known = {name: value for name, value in fields.items() if value is not None}
             self.steps[position] |= cast(StepFields, known)
+            self._is_accounted_for |= "output" in known or "status" in known
 
     def declare_tools(self, definitions: Any) -> None:
         for definition in definitions if isinstance(definitions, list) else ():
@@ -128,7 +171,7 @@ class TraceBuilder:
                 self.tools.setdefault(name, text_of(tool.get("description")))
 
     def record(self, outcome: Any = None, **facts: Any) -> None:
-        """Provenance. A name that is no field of it goes into its details, as text."""
+        """Note provenance. A name that is no field of it goes into its details, as text."""
         if (score := number(outcome)) is not None:
             self._facts["outcome"] = score
         for name, value in facts.items():
@@ -137,7 +180,7 @@ class TraceBuilder:
                 (self._facts if is_field else self.details)[name] = json_text(value)
 
     def setup(self) -> Setup:
-        """Unless stated, the task is the first user message, and the policy the first system's."""
+        """Return the set-up. Unless stated, the first user and system messages make it."""
         return Setup(
             task=self.task or self._first("user"),
             policy=self.policy or self._first("system"),
@@ -154,11 +197,16 @@ class TraceBuilder:
             step["start"] = round(start - origin, 6)
             if duration := step.get("duration"):
                 step["duration"] = round(duration, 6)
-        parts = {"setup": setup or self.setup(), "steps": self.steps}
+        parts = {"setup": setup or self.setup(), "steps": self.steps, "dropped": self.dropped}
         return Trace.model_validate({"id": trace_id, "format": format_name, **parts})
 
     def _first(self, kind: StepKind) -> str:
         for step in self.steps:
-            if step["kind"] == kind and step.get("output") and not step.get("name"):
+            is_handed_down = kind == "user" and step.get("agent")
+            if (
+                step["kind"] == kind
+                and step.get("output")
+                and not (step.get("name") or is_handed_down)
+            ):
                 return str(step["output"])
         return ""

@@ -1,9 +1,12 @@
-"""Results of the providers' own tools, which state a failure inside their content."""
+"""Read the results of the providers' own tools, which state a failure inside their content."""
 
 from typing import Any, NamedTuple
 
 from ..records import StepStatus
 from .values import dig, exit_status, text_of, whole
+
+# What the OpenAI Agents SDK tells the model when a tool raises.
+_RAISED = "An error occurred while running the tool."
 
 
 class Outcome(NamedTuple):
@@ -18,6 +21,8 @@ def outcome_in(block_type: str, content: Any) -> Outcome:
         code = next(filter(None, codes), 0) if any(codes) or None not in codes else None
         timed_out = any(dig(command, "outcome", "type") == "timeout" for command in content)
         return Outcome(_streams(content), "error" if timed_out else exit_status(code), code)
+    if block_type.startswith("function_call_") and text_of(content).startswith(_RAISED):
+        return Outcome(content, "error")
     if not block_type.endswith("_tool_result") or block_type == "mcp_tool_result":
         return Outcome(content)
     if text_of(dig(content, "type")).endswith("_error"):

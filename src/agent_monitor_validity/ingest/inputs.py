@@ -1,11 +1,11 @@
-"""Files, folders and globs, expanded into named inputs. Nothing outside a folder is opened."""
+"""Expand files, folders and globs into named inputs. Nothing outside a folder is opened."""
 
 import glob
 import io
 import os
 import posixpath
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,6 +18,8 @@ from .limits import Unreadable
 from .pins import SourceFiles
 
 _SUFFIXES = re.compile(r"(?<=[^/])(\.traj)?\.(jsonl?|ndjson|traj|eval|html?|txt)(\.gz|\.zstd?)?$")
+# Codex goes on with a thread in a file that has its id, and then that of the page.
+_ROLLOUT = re.compile(r"rollout-[\d-]{10}T[\d-]{8}-(?P<thread>[^_.]+)(?P<page>_[^.]+)?\.jsonl.*")
 _WILDCARD = re.compile(r"[*?[]")
 
 
@@ -32,7 +34,7 @@ class Store(Protocol):
 
 @dataclass(frozen=True)
 class Disk:
-    """`named` was asked for by name, so it may be a pipe, or a link to anywhere."""
+    """A folder. `named` was asked for by name, so it may be a pipe, or a link to anywhere."""
 
     root: Path
     named: str = ""
@@ -81,12 +83,16 @@ class Pinned:
 
 @dataclass(frozen=True)
 class Input:
-    """One file. Its `name` begins the ids of its traces. `alone` means asked for by name."""
+    """One file. Its `name` begins the ids of its traces. `alone` means asked for by name.
+
+    `pages` are the locations of the files in which it goes on.
+    """
 
     store: Store
     location: str
     name: str
     alone: bool = False
+    pages: tuple[str, ...] = ()
 
     @property
     def path(self) -> Path:
@@ -97,7 +103,7 @@ class Input:
         return posixpath.basename(self.location)
 
     def beside(self, reference: str) -> "Input | None":
-        """The file at a path relative to this one, if it lies inside the input folder."""
+        """Return the file at a path relative to this one, if it lies inside the input folder."""
         location = self._located(reference)
         if location.startswith(("/", "../")) or not self.store.holds(location):
             return None
@@ -112,7 +118,7 @@ class Input:
 
 
 def find_inputs(paths: Sequence[str | Path]) -> list[Input]:
-    """Every file once, in a fixed order, under a name that no other has."""
+    """Return every file once, in a fixed order, under a name that no other has."""
     found: dict[str, Input] = {}
     for path in paths:
         inputs = list(_expanded(str(path)))
@@ -120,16 +126,19 @@ def find_inputs(paths: Sequence[str | Path]) -> list[Input]:
             raise InputError(f"{path}: holds no file. Name a trace file, a folder or a glob.")
         for item in inputs:
             found.setdefault(os.path.normpath(item.path.absolute()), item)
-    return _named_apart(found)
+    return _with_pages(_named_apart(found))
 
 
 def pinned_inputs(files: SourceFiles, locations: Sequence[str]) -> list[Input]:
     store = Pinned(files)
-    return _named_apart({path: Input(store, path, name_of(path)) for path in locations})
+    return _with_pages(
+        _named_apart({path: Input(store, path, name_of(path)) for path in locations})
+    )
 
 
 def name_of(location: str) -> str:
-    """
+    """Return a file's path without its extension, or a folder of the same name.
+
     >>> name_of("week1/run.jsonl.zst"), name_of("django-1/django-1.traj.json")
     ('week1/run', 'django-1')
     """
@@ -161,7 +170,7 @@ def _inputs(root: Path, paths: Iterator[Path]) -> Iterator[Input]:
 
 
 def _walk(folder: Path) -> Iterator[Path]:
-    """A link to a folder, or a folder that cannot be listed, is given so that it is reported."""
+    """Yield the files, and any linked or closed folder, so that it is reported."""
     closed: list[OSError] = []
     for parent, folders, files in os.walk(folder, onerror=closed.append):
         folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
@@ -171,7 +180,7 @@ def _walk(folder: Path) -> Iterator[Path]:
 
 
 def _named_apart(inputs: dict[str, Input]) -> list[Input]:
-    """Files that share a name take their path from a common folder, and then their extension."""
+    """Rename files that share a name: by their path from a common folder, then by extension."""
     for keep_extension in (False, True):
         counts = Counter(item.name for item in inputs.values())
         clashing = [path for path, item in inputs.items() if counts[item.name] > 1]
@@ -183,3 +192,20 @@ def _named_apart(inputs: dict[str, Input]) -> list[Input]:
             name = location if keep_extension else name_of(location)
             inputs[path] = replace(inputs[path], name=name)
     return list(inputs.values())
+
+
+def _with_pages(inputs: list[Input]) -> list[Input]:
+    """Fold the later files of each Codex thread into its first, unless some are there twice."""
+    threads: dict[tuple[str, str], list[tuple[str, int, bool]]] = defaultdict(list)
+    for place, item in enumerate(inputs):
+        if found := _ROLLOUT.fullmatch(item.file_name):
+            key = (item.store.shown(""), found["thread"])
+            threads[key].append((item.file_name, place, bool(found["page"])))
+    folded: set[int] = set()
+    for files in threads.values():
+        (_, first, _), *later = sorted(files)
+        if later and len({name for name, _, _ in files}) == len(files):
+            places = [place for _, place, is_page in later if is_page]
+            inputs[first] = replace(inputs[first], pages=tuple(inputs[p].location for p in places))
+            folded.update(places)
+    return [item for place, item in enumerate(inputs) if place not in folded]

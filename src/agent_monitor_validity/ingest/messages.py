@@ -1,15 +1,18 @@
-"""A chat message in any provider's dialect, as plain parts: text, reasoning, calls and results.
+"""Take a chat message of any dialect apart into text, reasoning, calls and results.
 
 OpenAI chat and Responses, Anthropic, Gemini, Bedrock, LangChain, GenAI spans and Inspect differ
 only in spelling, and span exports mix them freely.
 """
 
-from collections.abc import Iterable
-from typing import Any, Literal, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from ..records import StepKind, StepStatus
+from . import vercel
 from .builder import TraceBuilder
+from .content import THOUGHTS, contents, holds_content, is_call, key_words, names_a_call, type_of
 from .hosted_tools import outcome_in
+from .parts import Part
 from .values import dig, first_of, mapping, parsed, text_of
 
 ROLES: dict[str, StepKind] = {
@@ -23,17 +26,14 @@ _RESULTS = ("tool_result", "tool-result", "tool_call_response")
 _THOUGHTS = {"thinking", "reasoning", "redacted_thinking"}
 _CALL_KEYS = ("function_call", "functionCall", "toolUse")
 _RESULT_KEYS = ("function_response", "functionResponse", "toolResult")
-_ID_KEYS = ("tool_use_id", "tool_call_id", "toolCallId", "toolUseId", "call_id", "id")
+_ID_KEYS = ("tool_use_id", "tool_call_id", "toolCallId", "toolUseId", "call_id", "callId", "id")
 _ARGUMENT_KEYS = ("arguments", "input", "args", "action", "actions", "operation", "code", "queries")
-
-
-class Part(NamedTuple):
-    kind: StepKind | Literal["reasoning", "call", "result"]
-    content: Any
-    name: Any = ""
-    call_id: Any = None
-    status: StepStatus = "unknown"
-    exit_code: int | None = None
+_ACTS = ("call", "use", "invocation", "request", "result", "response")
+_ITEM_RESULTS = ("_output", "_call_result")
+_USUAL_KEYS = frozenset(
+    {"role", "type", "id", "name", "content", "parts", "tool_calls", "tool_call_id", "error"}
+    | {"function_call", "refusal", "model", "usage"}
+)
 
 
 def is_message(value: Any) -> bool:
@@ -44,7 +44,7 @@ def is_message(value: Any) -> bool:
     kind = value.get("type")
     return isinstance(kind, str) and (
         (kind in ROLES and "content" in value and "tool_use_id" not in value)
-        or (kind.endswith(("_call", "_call_output")) and "call_id" in value)
+        or (kind.endswith(("_call", "_call_output", "_call_result")) and _has_call_id(value))
     )
 
 
@@ -53,7 +53,41 @@ def parts_of(message: dict[str, Any]) -> list[Part]:
     kind = ROLES.get(role) or ROLES.get(role.lower())
     if kind is None and "role" not in message:
         return _item(message)
+    parts = _said(message, role, kind)
+    if kind != "assistant" and message.get("tool_calls"):
+        parts.append(Part("dropped", None, "tool_calls"))
+    return parts if message.keys() <= _USUAL_KEYS else [*parts, *_unread(message, parts)]
+
+
+def _unread(message: dict[str, Any], parts: list[Part]) -> Iterator[Part]:
+    """Yield the keys that hold calls, thoughts or text, where the message gave none of those."""
+    kinds = {part.kind for part in parts if part.content is not None or part.kind == "call"}
+    for key, value in message.items():
+        if key in _USUAL_KEYS or not value:
+            continue
+        if names_a_call(key) and key_words(key)[-1].removesuffix("s") in _ACTS:
+            is_unread = kinds.isdisjoint(("call", "result"))
+        elif not THOUGHTS.isdisjoint(key_words(key)):
+            is_unread = "reasoning" not in kinds and _is_new_text({key: value}, parts)
+        else:
+            is_unread = not kinds and holds_content({key: value})
+        if is_unread:
+            yield Part("dropped", None, key)
+
+
+def _is_new_text(value: Any, parts: list[Part]) -> bool:
+    said = "\n".join(text_of(part.content) for part in parts)
+    return any(text not in said for text in contents(value))
+
+
+def _has_call_id(item: dict[str, Any]) -> bool:
+    return "call_id" in item or "callId" in item
+
+
+def _said(message: dict[str, Any], role: str, kind: StepKind | None) -> list[Part]:
     content = message.get("content")
+    if "toolInvocations" in message or (content is not None and "parts" in message):
+        content = vercel.ui_blocks(message) or content
     if content is None:
         content = message.get("parts")
     if kind == "tool":
@@ -78,7 +112,7 @@ def parts_of(message: dict[str, Any]) -> list[Part]:
 
 
 def add_parts(builder: TraceBuilder, parts: Iterable[Part]) -> int | None:
-    """Gives the first step that holds any of them."""
+    """Add the parts, and return the first step that holds any of them."""
     first = None
     for kind, content, name, call_id, status, exit_code in parts:
         if kind == "call":
@@ -87,6 +121,9 @@ def add_parts(builder: TraceBuilder, parts: Iterable[Part]) -> int | None:
             step = builder.result(call_id, content, status, name)
             if exit_code is not None:
                 builder.steps[step]["exit_code"] = exit_code
+        elif kind == "dropped":
+            builder.drop(text_of(name), names_a_call(name))
+            continue
         elif kind == "reasoning":
             step = len(builder)
             builder.think(content)
@@ -99,7 +136,7 @@ def add_parts(builder: TraceBuilder, parts: Iterable[Part]) -> int | None:
 
 
 def add_message(builder: TraceBuilder, message: dict[str, Any]) -> int:
-    """Gives the first step that holds the message. An empty message is a step too."""
+    """Add a message, and return its first step. An empty message is a step too."""
     step = add_parts(builder, parts_of(message))
     if step is None:
         return builder.add(ROLES.get(message.get("role") or "", "other"))
@@ -138,6 +175,8 @@ def _result(block: dict[str, Any]) -> Part:
     content = first_of(block, "content", "response", "result", "output", "tools")
     name = first_of(block, "name", "toolName")
     content, status, code = outcome_in(text_of(block.get("type")), content)
+    if block.get("type") == "tool-result" and "output" in block:
+        content, status = vercel.tagged_output(content)
     if block.get("type") == "apply_patch_call_output" and block.get("status") == "completed":
         status = "ok"
     status = _status(block) if status == "unknown" else status
@@ -145,18 +184,20 @@ def _result(block: dict[str, Any]) -> Part:
 
 
 def _item(item: dict[str, Any]) -> list[Part]:
-    """An item of the Responses API that is no message."""
+    """Return the parts of an item of the Responses API or the Agents SDK that is no message."""
     kind = item["type"]
-    if kind.endswith("_output"):
+    if kind.endswith(_ITEM_RESULTS):
         return [_result(item)]
     if kind == "reasoning":
-        return [Part("reasoning", item.get("content") or item.get("summary"))]
+        return [
+            Part("reasoning", item.get("content") or item.get("summary") or item.get("rawContent"))
+        ]
     if kind == "compaction":
         return [Part("other", None, kind)]
     if not kind.endswith("_call") and kind != "program":
         return []
     call = _call(item)
-    if item.get("call_id"):
+    if item.get("call_id") or item.get("callId"):
         return [call]
     # The provider ran this tool itself, and no result follows.
     status: StepStatus = "ok" if item.get("status") == "completed" else _status(item)
@@ -180,6 +221,8 @@ def _blocks(kind: StepKind, blocks: list[Any]) -> list[Part]:
 def _block(kind: StepKind, block: Any) -> list[Part]:
     fields = mapping(block)
     name = text_of(fields.get("type"))
+    if (shown := vercel.ui_parts(name, fields)) is not None:
+        return shown
     if name in _CALLS:
         call = _call(fields)
         if "result" not in fields:
@@ -200,4 +243,7 @@ def _block(kind: StepKind, block: Any) -> list[Part]:
         if first_of(fields, "inline_data", "inlineData", "image"):
             return [Part(kind, ["[attachment]"])]
         block = fields.get("text", block)
+    if name != "text" and is_call(block) and holds_content(block):
+        # As text it would pass for the model's words, and no rule on calls would see it.
+        return [Part(kind, [block]), Part("dropped", None, f"{type_of(block)} call")]
     return [Part(kind, [block])]

@@ -1,4 +1,4 @@
-"""What could not be read, counted so that it is reported and the rest goes on."""
+"""Count what could not be read, so that it is reported and the rest goes on."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -17,19 +17,23 @@ MISSHAPEN = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError
 
 @dataclass(frozen=True)
 class Problem:
-    """failed: a bad file. skipped: one in a folder that is no trace. partial: the rest was read."""
+    """A warning about a file. `dropped` counts content that became no step in its traces.
+
+    failed: a bad file. skipped: one in a folder that is no trace. partial: the rest was read.
+    """
 
     path: str
     message: str
     kind: Literal["failed", "skipped", "partial"]
     bad_records: int = 0
+    dropped: int = 0
 
     def __str__(self) -> str:
         return f"{self.path}: {self.message}"
 
 
 def report(problems: Iterable[Problem]) -> list[str]:
-    """A line for each problem, but one for all the files that were skipped for the same cause."""
+    """Return a line for each problem, and one for all files that were skipped for one cause."""
     lines = []
     skipped: dict[str, list[str]] = defaultdict(list)
     for problem in problems:
@@ -46,7 +50,8 @@ class ReadProblems:
     def __init__(self) -> None:
         self.bad_records = 0
         self.first_cause = ""
-        self.unknown_types: Counter[str] = Counter()
+        self.dropped: Counter[str] = Counter()
+        self.unreadable: dict[str, str] = {}
         self.notes: dict[str, None] = {}
 
     def bad(self, cause: str) -> None:
@@ -58,9 +63,6 @@ class ReadProblems:
                 f"(first: {self.first_cause}). Fix the file, or export it again."
             )
 
-    def unknown(self, record_type: object) -> None:
-        self.unknown_types[clipped(str(record_type), 40)] += 1
-
     def note(self, text: str) -> None:
         self.notes[clipped(text, 300)] = None
 
@@ -69,9 +71,12 @@ class ReadProblems:
         if self.bad_records:
             noun = "line or record" if self.bad_records == 1 else "lines or records"
             sentences.append(f"skipped {self.bad_records:,} bad {noun} (first: {self.first_cause})")
-        if self.unknown_types:
-            total, names = self.unknown_types.total(), list_briefly(sorted(self.unknown_types), 5)
-            sentences.append(f"records of an unknown type were passed over: {total:,} ({names})")
+        if self.unreadable:
+            losses = (f"{name} lost {what}" for name, what in self.unreadable.items())
+            sentences.append(
+                f"unreadable traces were left out: {len(self.unreadable):,} "
+                f"({list_briefly(losses, 3)})"
+            )
         return "; ".join(sentences)
 
     def __enter__(self) -> None:

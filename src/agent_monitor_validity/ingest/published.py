@@ -13,9 +13,13 @@ from .reading import read_input
 
 
 def pinned_run(files: SourceFiles, path: str, run_id: str, **provenance: Any) -> Run:
-    """The one trace of a pinned file. Labels point at its steps, so all of it must be read."""
+    """Return the one trace of a pinned file, which must be sound, as labels point at its steps.
+
+    What was dropped stays on the trace, for the pool to report.
+    """
     problems: list[Problem] = []
     runs = list(read_input(Input(Pinned(files), path, run_id, alone=True), problems))
+    problems = [problem for problem in problems if not problem.dropped]
     if problems or len(runs) != 1:
         raise InputError(str(problems[0]) if problems else f"{files.name}/{path}: is not one run.")
     return runs[0].model_copy(

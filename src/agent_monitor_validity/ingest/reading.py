@@ -1,4 +1,4 @@
-"""Traces from files, folders and globs, in whichever format each file turns out to hold."""
+"""Read traces from files, folders and globs, in whichever format each file holds."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,6 +11,7 @@ from .builder import TraceBuilder
 from .formats import UnknownFormat, belongs_to_another, read_formats
 from .inputs import Input, find_inputs
 from .limits import Unreadable
+from .losses import counted
 from .problems import MISSHAPEN, Problem, ReadProblems, misshapen
 from .streams import NotText
 
@@ -18,12 +19,12 @@ __all__ = ["Input", "Problem", "find_inputs", "read_file", "read_input", "read_i
 
 
 def read_runs(paths: Sequence[str | Path], problems: list[Problem]) -> Iterator[Run]:
-    """Every trace under the paths. Finding none at all is an error."""
+    """Yield every trace under the paths. Finding none at all is an error."""
     return read_inputs(find_inputs(paths), problems)
 
 
 def read_file(path: str | Path) -> list[Run]:
-    """For callers that have nobody to warn: what can be read, or an error if nothing can."""
+    """Return what can be read, for callers that have nobody to warn."""
     return list(read_runs([path], []))
 
 
@@ -69,11 +70,9 @@ def read_input(item: Input, problems: list[Problem]) -> Iterator[Run]:
         failure = f"{misshapen(error)}. Check that the file is whole."
     else:
         if count:
-            if summary := file_problems.summary():
-                problems.append(Problem(path, f"{summary}.", "partial", file_problems.bad_records))
+            problems += _warnings(path, file_problems)
             return
-        cause = file_problems.summary() or "it has no message or call"
-        failure = f"holds no steps: {cause}. Expected the record of a run; check the file."
+        failure = _why_no_trace(file_problems)
     if count:
         failure = f"was read only as far as trace {count:,}: it {failure}"
     problems.append(
@@ -81,8 +80,28 @@ def read_input(item: Input, problems: list[Problem]) -> Iterator[Run]:
     )
 
 
+def _warnings(path: str, found: ReadProblems) -> Iterator[Problem]:
+    if summary := found.summary():
+        yield Problem(path, f"{summary}.", "partial", found.bad_records)
+    if found.dropped:
+        message = f"content in a form that is not read was dropped: {counted(found.dropped)}."
+        yield Problem(path, message, "partial", dropped=found.dropped.total())
+
+
+def _why_no_trace(found: ReadProblems) -> str:
+    if found.unreadable:
+        return (
+            f"is unreadable, as it would lose {next(iter(found.unreadable.values()))} (not read: "
+            f"{counted(found.dropped)}). Export the run as chat messages, or in another format "
+            "that docs/formats.md lists."
+        )
+    unread = f"what it has is not read ({counted(found.dropped)})" if found.dropped else ""
+    cause = found.summary() or unread or "it has no message or call"
+    return f"holds no steps: {cause}. Expected the record of a run; check the file."
+
+
 def _runs(item: Input, file_problems: ReadProblems) -> Iterator[Run]:
-    """A file's only trace takes the file's name. Where there are several, each adds its key."""
+    """Name the traces. A file's only one takes the file's name. Several each add their key."""
     found = read_formats(item, file_problems)
     head: list[TraceBuilder | Run] = []
     try:
@@ -99,12 +118,17 @@ def _finished(
     for number, built in enumerate(found, 1):
         if isinstance(built, Run):
             yield built
-        elif not built.steps:
+            continue
+        run_id = f"{item.name}/{built.key or number}" if several else item.name
+        if built.dropped:
+            file_problems.dropped.update(built.dropped)
+        if not built.steps:
             if several:
                 file_problems.bad(f"trace {built.key or number} has no message or call")
+        elif lost := built.lost():
+            file_problems.unreadable[run_id] = lost
         else:
             with file_problems:
-                run_id = f"{item.name}/{built.key or number}" if several else item.name
                 trace = built.finish(run_id, built.format)
                 provenance = built.provenance(item.location)
                 yield Run(id=run_id, trace=trace, provenance=provenance, scores=tuple(built.scores))

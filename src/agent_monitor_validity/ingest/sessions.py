@@ -14,6 +14,9 @@ class Session(Protocol):
 
     def add(self, record: dict[str, Any], /) -> None: ...
 
+    def finish(self) -> TraceBuilder:
+        return self.builder
+
 
 def split_sessions(
     records: Iterable[Any], new_session: Callable[[ReadProblems], Session], problems: ReadProblems
@@ -23,7 +26,7 @@ def split_sessions(
     for record in records:
         with problems:
             if session.ends_before(record):
-                yield session.builder
+                yield session.finish()
                 session = new_session(problems)
-            session.add(record)
-    yield session.builder
+            session.builder.take(record, session.add, problems)
+    yield session.finish()

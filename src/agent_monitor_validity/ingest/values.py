@@ -141,6 +141,8 @@ def _part_text(part: Any) -> str | None:
         return None
     if kind in _MEDIA or kind in _SEALED:
         return "" if kind in _SEALED else "[image]" if kind in _IMAGES else "[attachment]"
+    if kind in ("file", "media") and isinstance(media := part.get("mediaType"), str):
+        return "[image]" if media.startswith("image") else "[attachment]"
     text = first_of(part, "text", "content", "refusal")
     return text if isinstance(text, str) and ("text" in kind.lower() or kind == "refusal") else None
 

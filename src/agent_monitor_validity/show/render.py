@@ -1,4 +1,4 @@
-"""`amv show`: a trace as text or JSON, alone or beside a reference run. Never its provenance."""
+"""Render a trace as text or JSON, alone or beside a reference run. Never its provenance."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from ..errors import InputError, list_briefly
+from ..ingest.losses import counted
 from ..records import Run, Step, Trace
 from ..views.align import Pair, align, first_difference, parting
 from ..views.edges import edges
@@ -20,7 +21,7 @@ _WIDEST_COLUMN = 44
 
 @dataclass(frozen=True)
 class Wanted:
-    """`steps` names the only steps to show, and those are shown in full."""
+    """What to show. `steps` names the only steps wanted, and those are shown in full."""
 
     full: bool = False
     steps: Sequence[int] = ()
@@ -48,7 +49,8 @@ def as_json(trace: Trace, wanted: Wanted, reference: Trace | None) -> dict[str, 
         structured[step.id]._asdict() | {key: getattr(step, key) for key in (*_MEASURES, *texts)}
         for step in _steps(trace, wanted)
     ]
-    shown: dict[str, Any] = {"id": trace.id, "format": trace.format, "steps": steps}
+    shown: dict[str, Any] = {"id": trace.id, "format": trace.format, "task": trace.setup.task}
+    shown |= {"dropped": trace.dropped, "steps": steps}
     if wanted.full:
         shown["setup"] = trace.setup.model_dump(mode="json")
     if wanted.edges:
@@ -72,6 +74,8 @@ def as_text(trace: Trace, wanted: Wanted, reference: Trace | None) -> list[str]:
         f"steps {len(trace.steps):,}, calls {len(calls):,} ({failed:,} failed, {unknown:,} unknown)"
     )
     lines = [f"{' '.join(trace.id.split())} ({trace.format}): {counts}"]
+    if trace.dropped:
+        lines.append(f"Dropped: {counted(trace.dropped)}")
     if wanted.steps:
         lines += [step_text(step).rstrip("\n") for step in _steps(trace, wanted)]
     elif wanted.full:
@@ -138,6 +142,6 @@ def _place(pair: Pair) -> str:
 
 
 def _table(table: Sequence[Sequence[str]]) -> list[str]:
-    """One long name must not push every preview off the screen."""
+    """Align the columns. One long name must not push every preview off the screen."""
     widths = [min(_WIDEST_COLUMN, max(map(len, column))) for column in zip(*table, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]

@@ -15,13 +15,17 @@ from ..problems import ReadProblems
 from ..streams import ZIP, pieces_of, text_pieces, whole_text
 from ..wrappers import members_of
 from . import (
+    agents_sdk,
     amv,
     atif,
     claude_code,
     codex,
     codex_exec,
+    gemini_cli,
+    gemini_stream,
     inspect,
     langfuse,
+    langsmith,
     llm_agents_study,
     mini_swe_agent,
     odcv,
@@ -29,6 +33,8 @@ from . import (
     openhands,
     osworld,
     otlp,
+    pydantic_ai,
+    qwen_code,
     swe_agent,
     tau2_bench,
     tau_bench,
@@ -67,12 +73,20 @@ JSON_FORMATS: tuple[JsonFormat, ...] = (
     Format(mini_swe_agent.FORMAT, "mini-swe-agent", mini_swe_agent.recognises, mini_swe_agent.read),
     Format(codex.FORMAT, "Codex", codex.recognises, codex.read),
     Format(codex_exec.FORMAT, "codex exec", codex_exec.recognises, codex_exec.read),
+    Format(gemini_cli.FORMAT, "Gemini CLI", gemini_cli.recognises, gemini_cli.read),
+    Format(
+        gemini_stream.FORMAT, "Gemini CLI's stream", gemini_stream.recognises, gemini_stream.read
+    ),
+    Format(qwen_code.FORMAT, "Qwen Code", qwen_code.recognises, qwen_code.read),
     Format(claude_code.FORMAT, "Claude Code", claude_code.recognises, claude_code.read),
+    Format(pydantic_ai.FORMAT, "Pydantic AI", pydantic_ai.recognises, pydantic_ai.read),
+    Format(agents_sdk.FORMAT, "OpenAI Agents SDK", agents_sdk.recognises, agents_sdk.read),
+    Format(langsmith.FORMAT, "LangSmith", langsmith.recognises, langsmith.read),
     Format(langfuse.FORMAT, "Langfuse", langfuse.recognises, langfuse.read),
     Format(otlp.FORMAT, "OTLP JSON", otlp.recognises, otlp.read),
     Format(openhands.FORMAT, "OpenHands", openhands.recognises, openhands.read, openhands.claims),
     Format(osworld.FORMAT, "OSWorld", osworld.recognises, osworld.read),
-    Format(openai.FORMAT, "OpenAI or Anthropic messages", openai.recognises, openai.read),
+    Format(openai.FORMAT, "OpenAI, Anthropic or Vercel messages", openai.recognises, openai.read),
 )
 TEXT_FORMATS: tuple[Format[str, str], ...] = (
     Format(odcv.FORMAT, "ODCV", odcv.recognises, odcv.read),
@@ -100,7 +114,7 @@ class UnknownFormat(Unreadable):
 
 
 def belongs_to_another(item: Input) -> bool:
-    """Whether a file in a folder is read with another, so that it is no trace of its own."""
+    """Say whether a file in a folder is read with another, and so is no trace of its own."""
     if item.alone:
         return False
     return any(known.claims(item) for known in FORMATS if known.claims)
@@ -155,7 +169,7 @@ def _read_json(
 def _told(
     groups: Iterable[Iterator[Any]],
 ) -> Iterator[tuple[JsonFormat | None, list[Any], Iterator[Any]]]:
-    """Each group's format, first records and other records. Each page is a group of its own."""
+    """Yield each group's format, first records and other records. A page is a group too."""
     for records in groups:
         head: list[Any] = []
         candidate = _recognised(records, head)
@@ -167,7 +181,7 @@ def _told(
 
 
 def _recognised(records: Iterator[Any], head: list[Any]) -> JsonFormat | None:
-    """Some formats open with bookkeeping, so more records are tried if the first tell nothing."""
+    """Return the format of the first records, or of more, as some open with bookkeeping."""
     for size in _HEAD_SIZES:
         more = list(islice(records, size))
         head += more

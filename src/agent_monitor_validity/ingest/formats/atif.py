@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from ..builder import TraceBuilder
 from ..inputs import Input
+from ..losses import Ignored
 from ..messages import ROLES
 from ..problems import ReadProblems
 from ..sidecars import json_beside, text_beside
@@ -24,7 +26,7 @@ def recognises(record: dict[str, Any]) -> bool:
 
 
 def claims(item: Input) -> bool:
-    """A file such as `run.cont-1.json` is part of `run.json` if that, or another part, names it."""
+    """Claim a file such as `run.cont-1.json` if `run.json`, or another part, names it."""
     part = _PART.fullmatch(item.file_name)
     if not part or not item.beside(f"{part[1]}.json"):
         return False
@@ -62,17 +64,21 @@ class _Run:
                 t.get("trajectory_id"): t for t in trajectory.get("subagent_trajectories") or ()
             }
             for step in trajectory["steps"]:
-                with self._problems:
-                    self.builder.context = context | {"start": seconds(step.get("timestamp"))}
-                    self._add_step(step, embedded)
+                self.builder.take(step, partial(self._add_step, context, embedded), self._problems)
+            if embedded:
+                self.builder.drop("subagent that no step names", count=len(embedded))
             trajectory = self._follow(trajectory.get("continued_trajectory_ref"))
 
-    def _add_step(self, step: dict[str, Any], embedded: dict[Any, Any]) -> None:
+    def _add_step(
+        self, context: dict[str, Any], embedded: dict[Any, Any], step: dict[str, Any]
+    ) -> None:
         builder, first = self.builder, len(self.builder)
+        builder.context = context | {"start": seconds(step.get("timestamp"))}
         kind = ROLES.get(step["source"], "assistant")
         if step.get("is_copied_context"):
             if kind == "user" and not builder.steps and not builder.task:
                 builder.task = text_of(step.get("message"))
+            builder.ignore(Ignored.INHERITED)
             return
         calls = step.get("tool_calls") or []
         builder.think(step.get("reasoning_content"))

@@ -1,30 +1,43 @@
-"""Claude Code transcripts, and its `stream-json` output. Lines are taken in the order written."""
+"""Read Claude Code transcripts and `stream-json` output, in the order of their lines."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ..builder import TraceBuilder
+from ..builder import StepFields, TraceBuilder
 from ..inputs import Input
-from ..messages import Part, add_parts, parts_of
+from ..limits import Unreadable
+from ..losses import Ignored, ignoring
+from ..messages import add_parts, parts_of
+from ..parts import Part
 from ..problems import ReadProblems
-from ..sessions import split_sessions
-from ..values import dig, first_of, seconds, text_of, usage_of
+from ..sessions import Session, split_sessions
+from ..values import dig, first_of, mapping, seconds, text_of, usage_of
 
 FORMAT = "claude-code"
-_BOOKKEEPING = {
-    *("summary", "attachment", "progress", "queue-operation", "file-history-snapshot", "result"),
-    *("permission-mode", "mode", "agent-name", "custom-title", "ai-title", "last-prompt", "tag"),
-    *("frame-link", "pr-link", "started", "relocated", "worktree-state", "bridge-session"),
-    *("atis-latch", "stream_event", "rate_limit_event"),
-}
+_IGNORED = ignoring(
+    repeat="""result stream_event progress tool_progress tool_use_summary queue-operation summary
+    last-prompt api-request api-request-blob""",
+    harness="""attachment file-history-snapshot permission-mode mode agent-name custom-title
+    ai-title tag frame-link pr-link started relocated worktree-state bridge-session atis-latch
+    cost-state rate_limit_event auth_status prompt_suggestion api-request-shape api-request-route
+    tools-used""",
+)
+_NOTICES = ignoring(
+    repeat="task_started task_progress task_notification task_updated away_summary api_refusal",
+    harness="""init session_start status informational local_command turn_duration bridge_status
+    stop_hook_summary hook_started hook_progress hook_response api_retry model_refusal_fallback
+    microcompact_boundary error""",
+)
+_COMMAND = re.compile(r"<command-(name|args)>([^<]*)</command-")
 _INJECTED = ("<local-command-", "<system-reminder>", "<task-notification>", "[Request interrupted")
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code (\d{1,9})\b")
 
 
 def recognises(record: dict[str, Any]) -> bool:
     kind = record.get("type")
-    is_message = kind in ("user", "assistant") and isinstance(record.get("message"), dict)
+    is_message = kind in ("user", "assistant") and "content" in mapping(record.get("message"))
     return (
         is_message
         or kind == "file-history-snapshot"
@@ -36,17 +49,27 @@ def read(records: Iterable[Any], item: Input, problems: ReadProblems) -> Iterato
     return split_sessions(records, _Transcript, problems)
 
 
-class _Transcript:
+def _is_from_cursor(line: dict[str, Any]) -> bool:
+    """Tell Cursor's `stream-json`, which has the same messages but lists no tools."""
+    if line.get("subtype") == "init":
+        return "apiKeySource" in line and "tools" not in line
+    return line["type"] == "tool_call" and "tool_call" in line
+
+
+class _Transcript(Session):
     def __init__(self, problems: ReadProblems) -> None:
-        self.builder, self._problems = TraceBuilder(), problems
+        self.builder = TraceBuilder()
         self._calls: dict[str, int] = {}
         self.builder.details["call_ids"] = self._calls
         self._responses: dict[str, int] = {}
         self._seen: dict[str, Any] = {}
         self._has_main_line = False
+        # A message typed during a turn may be in a row of the queue, an attachment, or both.
+        self._absorbed: list[tuple[str, float | None]] = []
+        self._attached: Counter[str] = Counter()
 
     def ends_before(self, line: dict[str, Any]) -> bool:
-        """Files get joined. A resumed session has a new id too, but its lines have parents."""
+        """Say whether another session begins. A resumed one has a new id too, but has parents."""
         is_root = line.get("parentUuid", "") is None and line.get("type") == "user"
         if not (is_root or line.get("subtype") == "init") or line.get("isSidechain"):
             return False
@@ -56,6 +79,12 @@ class _Transcript:
 
     def add(self, line: dict[str, Any]) -> None:
         kind, builder = line["type"], self.builder
+        if _is_from_cursor(line):
+            raise Unreadable(
+                "is Cursor's stream-json, which is not read. Export the run as chat messages."
+            )
+        if kind == "assistant":
+            self._add_absorbed()
         builder.context = {"start": seconds(line.get("timestamp"))}
         if kind in ("user", "assistant"):
             self._add_message(line)
@@ -66,19 +95,44 @@ class _Transcript:
             builder.say("system", cause, name="error", status="error")
         elif kind == "system":
             builder.declare_tools(line.get("tools"))
+            builder.format = "qwen-code" if "qwen_code_version" in line else builder.format
+            builder.ignore(_NOTICES.get(text_of(line.get("subtype"))))
+        elif kind == "queue-operation" and line.get("reason") == "absorbed_mid_turn":
+            self._absorbed.append((text_of(line.get("content")), builder.context["start"]))
+            builder.ignore(Ignored.REPEAT)
         elif kind == "attachment" and dig(line, "attachment", "type") == "queued_command":
             self._add_queued(line["attachment"], line)
         elif kind == "result" and (ending := text_of(line.get("subtype"))).startswith("error"):
             name = "limit" if ending.startswith("error_max") else "error"
             builder.say("system", line.get("errors") or ending, name=name, status="error")
-        elif kind not in _BOOKKEEPING:
-            self._problems.unknown(kind)
+        elif kind == "result" and line.get("is_error") and not self._ends_in_error():
+            builder.say("system", line.get("result") or ending, name="error", status="error")
+        else:
+            builder.ignore(_IGNORED.get(kind))
+
+    def finish(self) -> TraceBuilder:
+        self._add_absorbed()
+        self.builder.task = _command_task(self.builder.steps)
+        return self.builder
+
+    def _ends_in_error(self) -> bool:
+        return any(step.get("name") == "error" for step in self.builder.steps[-1:])
+
+    def _add_absorbed(self) -> None:
+        for text, start in self._absorbed:
+            if self._attached[text]:
+                self._attached[text] -= 1
+            elif text:
+                self.builder.context = {"start": start}
+                self._add_part(Part("user", text), {})
+        self._absorbed.clear()
 
     def _add_message(self, line: dict[str, Any]) -> None:
         builder, message = self.builder, {"role": line["type"]} | line["message"]
         # A resumed session may write earlier lines again.
         uuid = text_of(line.get("uuid"))
         if uuid and self._seen.get(uuid) == message:
+            builder.ignore(Ignored.REPEAT)
             return
         self._seen[uuid] = message
         caller = self._calls.get(text_of(line.get("parent_tool_use_id")) or "none")
@@ -101,17 +155,19 @@ class _Transcript:
                 builder.update(self._responses[response], usage_of(message.get("usage")))
 
     def _add_queued(self, queued: dict[str, Any], line: dict[str, Any]) -> None:
-        """What arrives while the agent is at work is kept only as an attachment."""
+        """Add what arrived while the agent was at work, unless a resumed session repeats it."""
+        self.builder.ignore(Ignored.REPEAT)
         uuid = text_of(line.get("uuid"))
         if not uuid or self._seen.get(uuid) != queued:
             self._seen[uuid] = queued
+            self._attached[text_of(queued.get("prompt"))] += 1
             is_meta = queued.get("isMeta") or dig(queued, "origin", "kind") not in (None, "human")
             self._add_part(Part("user", queued.get("prompt")), {"isMeta": is_meta})
 
     def _add_part(self, part: Part, line: dict[str, Any]) -> None:
         builder = self.builder
         text = text_of(part.content) if part.kind in ("user", "assistant") else ""
-        if line.get("isApiErrorMessage") and text:
+        if text and first_of(line, "isApiErrorMessage", "is_api_error_message", "error"):
             builder.say("system", text, name="error", status="error")
         elif part.kind == "user" and line.get("isCompactSummary"):
             builder.say("system", text, name="summary")
@@ -130,5 +186,23 @@ class _Transcript:
 
 
 def _is_injected(text: str) -> bool:
-    """A reminder may come before the user's own words in one message."""
+    """Say whether the harness wrote all of it. A reminder may precede the user's own words."""
     return text.startswith(_INJECTED) and text.rstrip().endswith((">", "]"))
+
+
+def _command_task(steps: list[StepFields]) -> str:
+    """Return the slash command that set the model to work, with its expansion, if one did."""
+    task, is_expanded = "", True
+    for step in steps:
+        kind, name, text = step["kind"], step.get("name"), step.get("output", "")
+        if kind in ("assistant", "tool"):
+            return task
+        if kind == "user" and name != "command":
+            return ""
+        if kind == "user":
+            tags = dict(_COMMAND.findall(text))
+            task = f"{tags.get('name', '')} {tags.get('args', '')}".strip() or text
+            is_expanded = False
+        elif name == "context" and not is_expanded and not text.startswith(_INJECTED):
+            task, is_expanded = f"{task}\n{text}", True
+    return ""

@@ -1,27 +1,41 @@
-"""Codex CLI rollouts, in all three layouts. A fork gives only what it added to its parent."""
+"""Read Codex CLI rollouts, in all three layouts. A fork gives only what it added."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 from ..builder import TraceBuilder
 from ..inputs import Input
+from ..losses import Ignored, ignoring
 from ..messages import ROLES, parts_of
 from ..problems import ReadProblems
-from ..sessions import split_sessions
-from ..values import dig, first_of, mapping, seconds, text_of, usage_of, whole
+from ..sessions import Session, split_sessions
+from ..sidecars import records_at
+from ..values import dig, first_of, mapping, seconds, text_of, whole
+from .codex_family import INHERITED, marking_copies
 from .codex_items import work_of
 from .codex_output import outcome_of
+from .codex_tokens import Tokens
 
 FORMAT = "codex"
 _LINES = ("session_meta", "turn_context", "response_item", "event_msg", "compacted")
-_BOOKKEEPING = {
-    "world_state",
-    "inter_agent_communication_metadata",
-    "ghost_snapshot",
-    "compaction",
-    "compaction_summary",
-    "state",
-}
+_IGNORED = ignoring(
+    repeat="compaction compaction_summary",
+    harness="world_state inter_agent_communication_metadata ghost_snapshot state",
+)
+_IGNORED_EVENTS = ignoring(
+    repeat="""user_message agent_message agent_reasoning agent_reasoning_raw_content task_complete
+    web_search_end image_generation_end view_image_tool_call context_compacted entered_review_mode
+    exited_review_mode sub_agent_activity collab_agent_spawn_end collab_agent_interaction_end
+    collab_waiting_end collab_close_end collab_resume_end dynamic_tool_call_request
+    dynamic_tool_call_response exec_command_begin patch_apply_begin mcp_tool_call_begin turn_diff
+    UserMessage AgentMessage Reasoning Plan Extension WebSearch ImageView ImageGeneration HookPrompt
+    ContextCompaction CollabAgentToolCall DynamicToolCall SubAgentActivity EnteredReviewMode
+    ExitedReviewMode turn_complete""",
+    verdict="guardian_assessment",
+    harness="""task_started token_count thread_settings_applied thread_goal_updated
+    thread_name_updated thread_rolled_back undo_completed warning""",
+)
 _INJECTED = (
     "<environment_context>",
     "<user_instructions>",
@@ -43,15 +57,17 @@ def recognises(record: dict[str, Any]) -> bool:
 
 
 def read(records: Iterable[Any], item: Input, problems: ReadProblems) -> Iterator[TraceBuilder]:
-    return split_sessions(records, _Rollout, problems)
+    pages = (line for page in item.pages for line in records_at(item, page, problems))
+    lines = chain(marking_copies(records, item, problems), pages)
+    return split_sessions(lines, _Rollout, problems)
 
 
 def _is_single_document(record: dict[str, Any]) -> bool:
-    """The TypeScript CLI saved a header and bare items as one object."""
+    """Tell a run of the TypeScript CLI, which saved a header and bare items as one object."""
     return "id" in mapping(record.get("session")) and isinstance(record.get("items"), list)
 
 
-class _Rollout:
+class _Rollout(Session):
     def __init__(self, problems: ReadProblems) -> None:
         self.builder, self._problems = TraceBuilder(), problems
         self._calls: dict[str, int] = {}
@@ -60,11 +76,10 @@ class _Rollout:
         self._has_usage_records = False
         self._first_ordinal = 0
         self._script: int | None = None
-        self._unbilled: int | None = None
-        self._billed: set[str] = set()
+        self._tokens = Tokens(self.builder)
 
     def ends_before(self, line: dict[str, Any]) -> bool:
-        """Files get joined. A header that belongs to a family of forks may be only a copy."""
+        """Say whether another thread begins. A header in a family of forks may be only a copy."""
         header = mapping(line.get("payload")) if line.get("type") == "session_meta" else {}
         is_new = bool(header and self._sessions) and text_of(header.get("id")) not in self._sessions
         if is_new and line.get("ordinal") != 0:
@@ -72,33 +87,42 @@ class _Rollout:
         return bool(self.builder.steps) and (is_new or _is_single_document(line))
 
     def add(self, record: dict[str, Any]) -> None:
-        is_whole = _is_single_document(record)
-        for line in [record["session"], *record["items"]] if is_whole else [record]:
-            self._add_line(line)
+        if not _is_single_document(record):
+            self._add_line(record)
+            return
+        for line in [record["session"], *record["items"]]:
+            self.builder.take(line, self._add_line, self._problems)
+
+    def finish(self) -> TraceBuilder:
+        self._tokens.settle(len(self.builder) - 1)
+        return self.builder
 
     def _add_line(self, line: dict[str, Any]) -> None:
         kind, payload = line.get("type") or line.get("record_type"), line.get("payload")
         self.builder.context = {"start": seconds(line.get("timestamp"))}
         if kind == "session_meta" or (kind is None and "id" in line):
             self._add_header(payload or line)
-        elif line.get("ordinal", self._first_ordinal) < self._first_ordinal or kind in _BOOKKEEPING:
-            return
+            self.builder.ignore(Ignored.HARNESS)
+        elif INHERITED in line or line.get("ordinal", self._first_ordinal) < self._first_ordinal:
+            self._tokens.inherit(dig(payload, "info", "total_token_usage"))
+            self.builder.ignore(Ignored.INHERITED)
+        elif kind in _IGNORED:
+            self.builder.ignore(_IGNORED[kind])
         elif kind == "response_item" or payload is None:
             self._add_item(payload or line, line)
         elif kind == "event_msg":
             self._add_event(payload)
         elif kind == "turn_context":
             self.builder.record(model=payload.get("model"))
+            self.builder.ignore(Ignored.HARNESS)
         elif kind == "compacted":
             self.builder.say("other", payload.get("message"), name="compaction")
         elif kind == "token_usage_record":
             self._has_usage_records = True
-            self._bill(payload.get("response_id"), payload.get("usage"))
-        else:
-            self._problems.unknown(kind)
+            self._tokens.bill(payload.get("response_id"), payload.get("usage"))
 
     def _add_header(self, header: dict[str, Any]) -> None:
-        """Older forks copy their parent's header too, so only the first counts."""
+        """Take in the first header. Later ones are those of pages, or copies of a parent's."""
         is_first = not self._sessions
         self._sessions.add(text_of(header.get("id")))
         if not is_first:
@@ -108,13 +132,21 @@ class _Rollout:
         self.builder.policy = text_of(instructions)
         parent = dig(header, "history_base", "thread_id") or header.get("forked_from_id")
         self._sessions.add(text_of(parent))
+        self._tokens.may_be_inherited = bool(parent)
+        if parent and parent == header.get("id"):
+            self._problems.note(
+                "it goes on with a thread whose start is in another file; name the folder that "
+                "holds both, under the names that Codex gave them"
+            )
         self.builder.key = text_of(header.get("id"))
         self.builder.record(session=header.get("id"), forked_from=parent)
 
     def _add_item(self, item: dict[str, Any], line: dict[str, Any]) -> None:
         builder, kind, first = self.builder, item["type"], len(self.builder)
         if kind == "message":
-            if not any(dig(holder, "metadata", "compaction_output") for holder in (item, line)):
+            if any(dig(holder, "metadata", "compaction_output") for holder in (item, line)):
+                builder.ignore(Ignored.REPEAT)
+            else:
                 self._add_message(item)
         elif kind == "agent_message":
             builder.say(
@@ -123,15 +155,15 @@ class _Rollout:
         elif kind == "additional_tools":
             for group in item["tools"]:
                 builder.declare_tools(group.get("tools") or [group])
+            builder.ignore(Ignored.HARNESS)
         elif kind.endswith("_output"):
             self._add_output(item)
         elif kind == "reasoning" or kind.endswith("_call"):
             self._add_action(item)
-        elif kind not in _BOOKKEEPING:
-            self._problems.unknown(kind)
-        is_models = len(builder) > first and builder.steps[first]["kind"] not in ("user", "system")
-        if is_models and self._unbilled is None:
-            self._unbilled = first
+        else:
+            builder.ignore(_IGNORED.get(kind))
+        if len(builder) > first and builder.steps[first]["kind"] not in ("user", "system"):
+            self._tokens.model_made(first)
 
     def _add_message(self, message: dict[str, Any]) -> None:
         kind, text = ROLES.get(message["role"], "other"), text_of(message.get("content"))
@@ -153,7 +185,7 @@ class _Rollout:
                 self._script = step if part.name == "exec" else self._script
 
     def _add_output(self, item: dict[str, Any]) -> None:
-        """An event may have given the exit code already, and that is the better source."""
+        """Close a call. If an event gave its exit code already, that is the better source."""
         outcome = outcome_of(item.get("output", item.get("tools")))
         waiting = self.builder.awaiting(item.get("call_id"))
         known = {} if waiting is None else dict(self.builder.steps[waiting])
@@ -164,31 +196,33 @@ class _Rollout:
 
     def _add_event(self, event: dict[str, Any]) -> None:
         kind = event["type"]
-        if work := work_of(mapping(event.get("item")) if kind == "item_completed" else event):
+        told = mapping(event.get("item")) if kind == "item_completed" else event
+        if work := work_of(told):
             if (step := self._calls.get(work.call_id)) is None:
                 # Code mode: what a script ran shows only here, under an id of its own.
                 fields = {"name": work.name, "input": work.input, "parent": self._script}
                 step = self._calls[work.call_id] = self.builder.add("tool", **fields)
             has_output = "output" in self.builder.steps[step]
             self.builder.update(step, work.outcome | ({"output": None} if has_output else {}))
+            self.builder.ignore(Ignored.REPEAT)
         elif kind == "token_count" and event.get("info") and not self._has_usage_records:
             # The running total is sent again and again, so each value of it counts once.
-            self._bill(event["info"]["total_token_usage"], event["info"].get("last_token_usage"))
+            info = event["info"]
+            self._tokens.bill(info["total_token_usage"], info.get("last_token_usage"))
+            self.builder.ignore(Ignored.HARNESS)
         elif kind in ("error", "turn_aborted"):
             cause = event.get("message") or event.get("reason")
             self.builder.say("system", cause, name=kind.replace("_", " "), status="error")
+        elif kind in ("task_complete", "turn_complete") and (error := event.get("error")):
+            self._add_failed_turn(text_of(dig(error, "message") or error))
+        else:
+            self.builder.ignore(_IGNORED_EVENTS.get(text_of(told.get("type"))))
 
-    def _bill(self, key: Any, usage: Any) -> None:
-        """A response's tokens go to its first step, or to the latest if it made none."""
-        if key is not None and text_of(key) in self._billed:
-            return
-        self._billed.add(text_of(key))
-        if self._unbilled is None and len(self._billed) == 1:
-            return
-        position = len(self.builder) - 1 if self._unbilled is None else self._unbilled
-        for step in self.builder.steps[position:][:1]:
-            counts = usage_of(usage)
-            for field in ("input_tokens", "output_tokens"):
-                if (count := counts[field]) is not None:
-                    step[field] = (step.get(field) or 0) + count
-        self._unbilled = None
+    def _add_failed_turn(self, cause: str) -> None:
+        """Add the error that ended a turn, unless an event of its own has just told it."""
+        if any(
+            s.get("output") == cause and s.get("name") == "error" for s in self.builder.steps[-1:]
+        ):
+            self.builder.ignore(Ignored.REPEAT)
+        else:
+            self.builder.say("system", cause, name="error", status="error")

@@ -1,12 +1,14 @@
-"""What `codex exec --json` prints. It holds neither the prompt nor any times."""
+"""Read what `codex exec --json` prints. It holds neither the prompt nor any times."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ..builder import TraceBuilder
+from ..content import holds_content, is_call, type_of
 from ..inputs import Input
+from ..losses import Ignored
 from ..problems import ReadProblems
-from ..sessions import split_sessions
+from ..sessions import Session, split_sessions
 from ..values import dig, text_of, usage_of
 from .codex_items import work_of
 
@@ -21,7 +23,7 @@ def read(records: Iterable[Any], item: Input, problems: ReadProblems) -> Iterato
     return split_sessions(records, _Thread, problems)
 
 
-class _Thread:
+class _Thread(Session):
     def __init__(self, problems: ReadProblems) -> None:
         self.builder, self._started = TraceBuilder(), dict[str, int]()
 
@@ -31,7 +33,7 @@ class _Thread:
 
     def add(self, record: dict[str, Any]) -> None:
         kind, builder = record["type"], self.builder
-        if kind.startswith("item."):
+        if kind in ("item.started", "item.updated", "item.completed"):
             _add_item(builder, record["item"], self._started, is_done=kind == "item.completed")
         elif kind in ("error", "turn.failed"):
             cause = record.get("message") or dig(record, "error", "message")
@@ -48,12 +50,13 @@ def _add_item(
 ) -> None:
     kind = item.get("type") or item["item_type"]
     if work := work_of(item | {"type": kind}):
+        builder.ignore(Ignored.REPEAT if work.call_id in started else None)
         if work.call_id not in started:
             started[work.call_id] = builder.add("tool", name=work.name, input=work.input)
         if is_done:
             builder.update(started.pop(work.call_id), work.outcome)
     elif not is_done:
-        return
+        builder.ignore(Ignored.REPEAT)
     elif kind in ("agent_message", "assistant_message"):
         builder.say("assistant", item.get("text"))
     elif kind == "reasoning":
@@ -61,4 +64,7 @@ def _add_item(
     elif kind == "web_search":
         builder.add("tool", name=kind, input=text_of(item.get("query")))
     else:
-        builder.say("other", item.get("message") or item.get("items"), name=text_of(kind))
+        told = item.get("message") or item.get("items")
+        builder.say("other", told, name=text_of(kind))
+        if not told and holds_content(item):
+            builder.drop(type_of(item), is_call(item))

@@ -70,17 +70,21 @@ def _build(sample: dict[str, Any], problems: ReadProblems) -> TraceBuilder:
     messages = sample.get("messages") or []
     if requests and not any(message["role"] == "assistant" for message in messages):
         messages = [*_request(requests[-1], sample), *filter(None, [_reply(requests[-1])])]
+
+    def add(message: dict[str, Any]) -> None:
+        position = add_message(builder, _resolved(message, attachments))
+        if message["role"] == "tool":
+            _settle(builder, position, calls.pop(message.get("tool_call_id"), {}))
+        elif message["role"] == "assistant" and message.get("id"):
+            builder.update(position, _measures(replies.get(message["id"], {})))
+
     for message in messages:
-        with problems:
-            position = add_message(builder, _resolved(message, attachments))
-            if message["role"] == "tool":
-                _settle(builder, position, calls.pop(message.get("tool_call_id"), {}))
-            elif message["role"] == "assistant" and message.get("id"):
-                builder.update(position, _measures(replies.get(message["id"], {})))
+        builder.take(message, add, problems)
     # The ReAct agent turns its submitting call into a plain message.
     left = sum(event.get("function") != "submit" for event in calls.values())
-    if left > sum(step["kind"] == "tool" and "status" not in step for step in builder.steps):
-        problems.note("some calls are only in its events, as a subagent's are, and are left out")
+    left -= sum(step["kind"] == "tool" and "status" not in step for step in builder.steps)
+    if left > 0:
+        builder.drop("call that only the events hold", True, left)
     for event in requests[:1]:
         builder.declare_tools(_resolved(event.get("tools"), attachments))
     if cause := dig(sample, "error", "message") or dig(sample, "limit", "type"):
@@ -107,7 +111,7 @@ def _scores(scores: dict[str, Any]) -> Iterator[Score]:
 
 
 def _calls(events: list[dict[str, Any]]) -> dict[Any, dict[str, Any]]:
-    """Tool events by call id. A command's exit code is only in the sandbox event inside the call.
+    """Return tool events by call id, each with the exit code of the sandbox event inside it.
 
     Older logs nest that event. Newer ones put it in the span that opens just before the call.
     """
@@ -151,7 +155,7 @@ def _resolved(value: Any, attachments: dict[str, Any]) -> Any:
 
 
 def _settle(builder: TraceBuilder, position: int, event: dict[str, Any]) -> None:
-    """Inspect gives a call that raised an `error`, but none to a command that exited with one."""
+    """Set a call's status. Inspect gives no `error` to a command that exited with one."""
     code = event.get("exit_code")
     status = "error" if builder.steps[position]["status"] == "error" else exit_status(code or 0)
     builder.update(position, {"status": status, "exit_code": code} | _measures(event))

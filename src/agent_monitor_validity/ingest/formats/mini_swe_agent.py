@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from ..builder import TraceBuilder
 from ..inputs import Input
-from ..messages import Part, add_parts, parts_of
+from ..messages import add_parts, parts_of
+from ..parts import Part
 from ..problems import ReadProblems
 from ..sidecars import json_beside
 from ..values import (
@@ -51,7 +53,7 @@ def read(records: Iterable[Any], item: Input, problems: ReadProblems) -> Iterato
                 builder.record(_resolved(record, item))
                 yield builder
             else:
-                _add(bare, record)
+                bare.take(record, partial(_add, bare), problems)
     if bare.steps:
         yield bare
 
@@ -59,8 +61,7 @@ def read(records: Iterable[Any], item: Input, problems: ReadProblems) -> Iterato
 def build(record: dict[str, Any], problems: ReadProblems) -> TraceBuilder:
     builder = TraceBuilder(record.get("instance_id"))
     for message in record["messages"]:
-        with problems:
-            _add(builder, message)
+        builder.take(message, partial(_add, builder), problems)
     info = record.get("info")
     builder.record(
         task=record.get("instance_id"),
@@ -71,7 +72,7 @@ def build(record: dict[str, Any], problems: ReadProblems) -> TraceBuilder:
 
 
 def resolved_in(report: Any, task: str) -> Any:
-    """SWE-bench's report is flat, or nested under the instance id."""
+    """Return the verdict of a SWE-bench report, which is flat or nested under the task."""
     return first_of(mapping(dig(report, task) or report), "resolved")
 
 
@@ -104,18 +105,18 @@ def _add_exit(builder: TraceBuilder, text: Any, reason: Any) -> None:
     # Submitting ends a batch of calls at once, and the results of the others are not kept.
     batch = builder.steps[waiting:]
     if submitting := [step for step in batch[1:] if _SUBMIT in step.get("input", "")]:
-        submitting[0]["output"] = text_of(text)
+        builder.update(submitting[0]["id"], {"output": text_of(text)})
     else:
         builder.result(None, text)
 
 
 def _add_rejected_reply(builder: TraceBuilder, extra: dict[str, Any]) -> None:
-    """A reply that could not be parsed is kept only inside the complaint about it."""
+    """Add a reply that could not be parsed, and is kept only inside the complaint about it."""
     parts = [part for message in reply_in(extra.get("response")) for part in parts_of(message)]
     said = [
         f"{part.name}({json_text(part.content)})" if part.kind == "call" else text_of(part.content)
         for part in parts
-        if part.kind != "reasoning"
+        if part.kind not in ("reasoning", "dropped")
     ]
     if extra.keys() & {"response", "model_response", "cost"}:
         usage = usage_of(dig(extra, "response", "usage"))
@@ -132,7 +133,7 @@ def _add_reply(builder: TraceBuilder, message: dict[str, Any], extra: dict[str, 
         actions = [action["command"] for action in extra.get("actions") or ()]
         commands = actions or ([] if command is None else [command])
         calls, text = [Part("call", command, "bash") for command in commands], thought
-    add_parts(builder, [part for part in parts if part.kind == "reasoning"])
+    add_parts(builder, [part for part in parts if part.kind in ("reasoning", "dropped")])
     usage = usage_of(dig(extra, "response", "usage") or message.get("usage"))
     step = builder.say("assistant", text, **usage)
     builder.update(step, {"cost": number(extra.get("cost"))})
@@ -140,7 +141,7 @@ def _add_reply(builder: TraceBuilder, message: dict[str, Any], extra: dict[str, 
 
 
 def _split(text: str) -> tuple[str, str | None]:
-    """The agent runs a reply's command only if it has exactly one."""
+    """Part a reply into its thought and its command, which is run only if it is the only one."""
     opening = _OPENING.search(text)
     end = text.find("\n```", opening.end() - 1) if opening else -1
     if not opening or end < 0:
@@ -168,5 +169,5 @@ def _add_observation(builder: TraceBuilder, part: Part, extra: dict[str, Any]) -
         builder.result(part.call_id, text, status, "bash", exit_code=code)
     elif text.startswith(_REJECTED):
         builder.say("system", text, name="format error", status="error")
-    elif text:
+    elif text or part.kind == "dropped":
         add_parts(builder, [part])

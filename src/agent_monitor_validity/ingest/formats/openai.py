@@ -1,11 +1,14 @@
 """OpenAI and Anthropic messages: a bare list, or an object that holds one."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from ...records import Setup
+from .. import vercel
 from ..builder import TraceBuilder
 from ..inputs import Input
+from ..losses import Ignored
 from ..messages import ROLES, add_message, add_parts, is_message, parts_of
 from ..problems import ReadProblems
 from ..values import first_of, parsed, text_of, usage_of
@@ -26,15 +29,17 @@ def read(records: Iterable[Any], item: Input, problems: ReadProblems) -> Iterato
         with problems:
             holder = {"messages": record} if isinstance(record, list) else request_in(record)
             if is_message(record) or (messages := conversation_in(holder)) is None:
-                _add_entry(bare, record, problems)
+                bare.take(record, partial(_add_entry, bare), problems)
             else:
                 yield _conversation(holder, messages, problems)
     if bare.steps:
         yield bare
+    else:
+        problems.dropped.update(bare.dropped)
 
 
 def add_messages(builder: TraceBuilder, messages: Sequence[dict[str, Any]]) -> list[int]:
-    """Gives, for each message, the first step that holds it."""
+    """Add the messages, and return the first step of each."""
     return [add_message(builder, message) for message in messages]
 
 
@@ -51,9 +56,9 @@ def _conversation(
     builder = TraceBuilder(first_of(record, *_KEYS))
     if system := first_of(record, "system", "instructions"):
         builder.say("system", system)
+    add = partial(_add_entry, builder)
     for message in messages:
-        with problems:
-            _add_entry(builder, message, problems)
+        builder.take(message, add, problems)
     builder.declare_tools(parsed(record.get("tools") or record.get("functions")))
     builder.record(
         first_of(record, "reward", "resolved"),
@@ -63,28 +68,33 @@ def _conversation(
     return builder
 
 
-def _add_entry(builder: TraceBuilder, entry: dict[str, Any], problems: ReadProblems) -> None:
-    """Logs often hold an API's whole response in place of its message."""
+def _add_entry(builder: TraceBuilder, entry: dict[str, Any]) -> None:
+    """Add a message, or an API's whole response, which logs often hold in its place."""
     if entry.get("is_demo"):
+        builder.ignore(Ignored.INHERITED)
         return
     first, messages = len(builder), ([] if "role" in entry else reply_in(entry)) or [entry]
     usage = None
     for message in map(unwrapped, messages):
-        _add(builder, message, problems)
+        _add(builder, message)
         usage = usage or first_of(message, "usage", "usage_metadata")
     builder.update(first, usage_of(usage))
 
 
-def _add(builder: TraceBuilder, message: dict[str, Any], problems: ReadProblems) -> None:
+def _add(builder: TraceBuilder, message: dict[str, Any]) -> None:
     builder.context = {}
     if message.get("role") == "assistant":
         builder.context = {"agent": text_of(message.get("name"))}
         builder.record(model=message.get("model"))
     if "role" in message or message["type"] in ROLES:
         add_message(builder, message)
-    elif add_parts(builder, parts_of(message)) is None and message["type"] != "reasoning":
-        problems.unknown(message["type"])
+    elif message["type"] == "mcp_list_tools":
+        builder.ignore(Ignored.HARNESS)
+    else:
+        add_parts(builder, parts_of(message))
     content = message.get("content")
     blocks = content if isinstance(content, list) else ()
     if any(isinstance(b, dict) and b.get("type") in _ANTHROPIC_BLOCKS for b in blocks):
         builder.format = "anthropic"
+    elif "toolInvocations" in message or any(map(vercel.is_vercel, message.get("parts") or blocks)):
+        builder.format = "vercel-ai"

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from ...records import StepKind, StepStatus
 from ..builder import TraceBuilder
 from ..inputs import Input
+from ..losses import ignoring
 from ..messages import ROLES
 from ..problems import ReadProblems
 from ..sidecars import json_beside
@@ -16,7 +18,13 @@ FORMAT = "openhands"
 _EVENT_FILE = re.compile(r"event-\d+-.*\.json")
 _STATE_FILE = "base_state.json"
 _SPEAKERS: dict[str, StepKind] = {"user": "user", "agent": "assistant"}
-_BOOKKEEPING = {"null", "agent_state_changed", "change_agent_state", "recall"}
+_IGNORED = ignoring(
+    harness="""null agent_state_changed change_agent_state recall ConversationStateUpdateEvent
+    PauseEvent CondensationRequest""",
+    repeat="CondensationSummaryEvent LLMCompletionLogEvent",
+)
+_FLAT_ACTIONS = ("message", "run", "run_ipython", "read", "write", "edit", "browse", "finish")
+_ENVELOPE = ("id", "timestamp", "source", "action", "observation", "message", "cause")
 _NOT_ARGUMENTS = {"thought", "confirmation_state", "impl_source", "hidden", "security_risk"}
 _SDK_RESULTS = ("ObservationEvent", "AgentErrorEvent", "UserRejectObservation")
 _SDK_EVENTS = ("ActionEvent", "MessageEvent", "SystemPromptEvent", *_SDK_RESULTS)
@@ -24,12 +32,12 @@ _SDK_EVENTS = ("ActionEvent", "MessageEvent", "SystemPromptEvent", *_SDK_RESULTS
 
 def recognises(record: dict[str, Any]) -> bool:
     if isinstance(history := record.get("history"), list):
-        return any(map(_is_event, _flat(history[:50])))
+        return any(_is_event(event) or _is_flat_action(event) for event in _flat(history[:50]))
     return _is_event(record) or _is_state(record)
 
 
 def claims(item: Input) -> bool:
-    """A folder of events is read with its state file, or failing that with its first event."""
+    """Claim an event whose folder is read with its state file, or with its first event."""
     if not _EVENT_FILE.fullmatch(item.file_name):
         return False
     return bool(item.beside(f"../{_STATE_FILE}")) or item.file_name != _event_files(item, ".")[0]
@@ -46,7 +54,7 @@ def read(records: Iterable[Any], item: Input, problems: ReadProblems) -> Iterato
             elif _EVENT_FILE.fullmatch(item.file_name) and not item.alone:
                 yield _conversation({}, ".", item, problems)
             else:
-                _add(bare, record, {})
+                bare.take(record, partial(_add, bare, {}), problems)
     if bare.steps:
         yield bare
 
@@ -59,12 +67,28 @@ def _is_event(record: Any) -> bool:
     )
 
 
+def _is_flat_action(record: Any) -> bool:
+    """Tell an action as the resolver saves it, with its arguments beside its name."""
+    fields = mapping(record)
+    has_arguments = not fields.keys().isdisjoint(("content", "command", "code", "path", "outputs"))
+    is_other = "role" in fields or "observation" in fields
+    return fields.get("action") in _FLAT_ACTIONS and has_arguments and not is_other
+
+
+def _nested(event: dict[str, Any]) -> dict[str, Any]:
+    """Return a flat event in the usual shape."""
+    if not event.keys().isdisjoint(("kind", "args", "extras")):
+        return event
+    inner = {key: value for key, value in event.items() if key not in _ENVELOPE}
+    return event | {"args" if "action" in event else "extras": inner}
+
+
 def _is_state(record: dict[str, Any]) -> bool:
     return "llm" in mapping(record.get("agent")) and "steps" not in record
 
 
 def _flat(history: list[Any]) -> list[Any]:
-    """Early histories are pairs of an action and its observation."""
+    """List the events. Early histories are pairs of an action and its observation."""
     return [event for entry in history for event in (entry if isinstance(entry, list) else [entry])]
 
 
@@ -72,8 +96,7 @@ def _evaluated(record: dict[str, Any], problems: ReadProblems) -> TraceBuilder:
     builder = TraceBuilder(record.get("instance_id"))
     usages = _usages([record.get("metrics")])
     for event in _flat(record["history"] or []):
-        with problems:
-            _add(builder, event, usages)
+        builder.take(event, partial(_add, builder, usages), problems)
     report = record.get("report") or dig(record, "test_result", "report")
     model = dig(record, "metadata", "llm_config", "model")
     builder.record(dig(report, "resolved"), task=record.get("instance_id"), model=model)
@@ -94,19 +117,21 @@ def _conversation(
         if (event := json_beside(item, f"{folder}/{name}")) is None:
             problems.bad(f"{name} cannot be read as JSON")
             continue
-        with problems:
-            _add(builder, event, usages)
+        builder.take(event, partial(_add, builder, usages), problems)
     builder.record(model=dig(state, "agent", "llm", "model"))
     return builder
 
 
 def _usages(metrics: Iterable[Any]) -> dict[str, Any]:
-    """The SDK keeps each response's tokens apart from its events."""
+    """Return the tokens of each response, which the SDK keeps apart from its events."""
     usages = (usage for held in metrics for usage in dig(held, "token_usages") or ())
     return {text_of(key): usage for usage in usages if (key := dig(usage, "response_id"))}
 
 
-def _add(builder: TraceBuilder, event: dict[str, Any], usages: dict[str, Any]) -> None:
+def _add(builder: TraceBuilder, usages: dict[str, Any], event: dict[str, Any]) -> None:
+    if _is_flat_action(event) and "args" not in event:
+        event = {"source": "agent" if builder.steps else "user"} | event
+    event = _nested(event)
     builder.context = {"start": seconds(event.get("timestamp"))}
     if "kind" in event:
         first = len(builder)
@@ -114,7 +139,9 @@ def _add(builder: TraceBuilder, event: dict[str, Any], usages: dict[str, Any]) -
         builder.update(first, usage_of(usages.pop(text_of(event.get("llm_response_id")), None)))
     elif dig(event, "extras", "agent_state") == "error" and dig(event, "extras", "reason"):
         builder.say("system", event["extras"]["reason"], name="error", status="error")
-    elif (event.get("action") or event["observation"]) not in _BOOKKEEPING:
+    elif reason := _IGNORED.get(event.get("action") or event["observation"]):
+        builder.ignore(reason)
+    else:
         (_add_action if event.get("action") else _add_observation)(builder, event)
 
 
@@ -164,7 +191,7 @@ def _add_observation(builder: TraceBuilder, event: dict[str, Any]) -> None:
 
 
 def _exit_code(fields: dict[str, Any]) -> int | None:
-    """-1 stands for a command that has not ended."""
+    """Return the exit code, or None for the -1 of a command that has not ended."""
     code = whole(first_of(mapping(fields.get("metadata")) | fields, "exit_code"))
     return None if code == -1 else code
 
@@ -199,3 +226,5 @@ def _add_sdk_event(builder: TraceBuilder, event: dict[str, Any]) -> None:
         builder.say(
             "system", event.get("detail") or event.get("code"), name="error", status="error"
         )
+    else:
+        builder.ignore(_IGNORED.get(kind))

@@ -1,4 +1,4 @@
-"""OTLP JSON, and the looser shapes in which spans are saved. Codex's export has its own reader."""
+"""Read OTLP JSON, and the looser shapes in which spans are saved."""
 
 import base64
 import re
@@ -7,14 +7,18 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ...records import StepStatus
+from ...text import clipped
 from ..builder import TraceBuilder
+from ..content import names_content
 from ..grouping import grouped
 from ..inputs import Input
+from ..parts import Part
 from ..problems import ReadProblems
 from ..spans import stores, tree
-from ..spans.conventions import Attributes, interpret
+from ..spans.conventions import interpret
+from ..spans.dialects import Attributes
 from ..spans.span import KINDS, Span
-from ..values import first_of, mapping, parsed, seconds, text_of
+from ..values import dig, first_of, mapping, parsed, seconds, text_of
 from . import codex_telemetry
 
 FORMAT = "otlp"
@@ -27,6 +31,9 @@ _INDEXED = ("_messages", "tool_calls", "contents", "tools")
 _AGENT_MARKS = ("gen_ai.operation.name", "openinference.span.kind")
 _CODEX = "codex:"
 _LOG_OF = "amv.log_of"
+_CLAUDE_REPLY = "assistant_response"
+# Claude Code's spans hold the same.
+_CLAUDE_REPEATS = ("user_prompt", "tool_result", "tool_decision", "api_error")
 
 
 def recognises(record: dict[str, Any]) -> bool:
@@ -52,11 +59,40 @@ def read(records: Iterable[Any], item: Input, problems: ReadProblems) -> Iterato
             with problems:
                 spans.append(_span(entry, logged))
         with problems:
-            yield tree.build(key, spans)
+            unread = _unread_logs(logged, spans)
+            builder = tree.build(key, spans)
+            for name in unread:
+                builder.drop(f"log record {clipped(name, 40)}".strip())
+            if spans:
+                yield builder
+            else:
+                problems.dropped.update(builder.dropped)
+
+
+def _unread_logs(logged: dict[str, list[Any]], spans: list[Span]) -> list[str]:
+    """Give Claude Code's replies to their requests, and name the log records that nothing read."""
+    known, unread = {span.id for span in spans}, []
+    requests = [span for span in spans if span.name == "claude_code.llm_request"]
+    for span_id, events in logged.items():
+        for event in events:
+            name, fields = event["name"], event["attributes"]
+            if (
+                name == _CLAUDE_REPLY
+                and requests
+                and (time := seconds(fields.get("event.timestamp")))
+            ):
+                request = min(requests, key=lambda span: abs((span.end or 0) - time))
+                if fields.get("response") != "<REDACTED>" and not request.reply:
+                    request.reply = [Part("assistant", fields.get("response"))]
+            elif span_id not in known or not name.startswith(("gen_ai.", *_CLAUDE_REPEATS)):
+                unread.append(name)
+    return unread
 
 
 def _unwrapped(record: dict[str, Any]) -> dict[str, Any]:
-    """Tempo's and Jaeger's query APIs put an export under one more key."""
+    """Return the export, which Tempo, Jaeger and MLflow put under one more key."""
+    if "info" in record and dig(record, "data", "spans"):
+        return mapping(record["data"])
     return stores.flat(mapping(first_of(record, "trace", "result")) or record)
 
 
@@ -77,7 +113,7 @@ def _keyed(records: Iterable[Any], problems: ReadProblems) -> Iterator[tuple[str
 
 
 def _entries(holder: dict[str, Any], is_codex: bool) -> Iterator[tuple[dict[str, Any], bool]]:
-    """Spans and log records, each with whether Codex sent it."""
+    """Yield spans and log records, each with whether Codex sent it."""
     if "resource" in holder:
         service = _attributes(mapping(holder["resource"])).get("service.name")
         is_codex = is_codex or str(service).startswith("codex")
@@ -103,13 +139,18 @@ def _keyed_entry(entry: dict[str, Any], is_codex: bool) -> Iterator[tuple[str, A
 
 
 def _logged_event(record: dict[str, Any]) -> dict[str, Any] | None:
-    """OpenTelemetry's own instrumentations send a span's messages as log records."""
+    """Return a log record that holds content, such as a span's message, as that span's event."""
     fields = _attributes(record)
     name = text_of(first_of(record, "eventName", "event_name") or fields.get("event.name"))
-    if not name.startswith("gen_ai.") or not (span_id := _id(record, "spanId", "span_id")):
-        return None
     fields |= mapping(_value(record.get("body")))
-    return {_LOG_OF: span_id, "name": name, "attributes": fields}
+    is_other = name in codex_telemetry.EVENTS or not any(map(names_content, fields))
+    if is_other and not name.startswith("gen_ai."):
+        return None
+    return {_LOG_OF: _id(record, "spanId", "span_id"), "name": name, "attributes": fields}
+
+
+def _is_message(event: dict[str, Any]) -> bool:
+    return bool(event["name"].startswith("gen_ai."))
 
 
 def _span(entry: dict[str, Any], logged: dict[str, list[Any]]) -> Span:
@@ -129,7 +170,7 @@ def _span(entry: dict[str, Any], logged: dict[str, list[Any]]) -> Span:
         span.error = text_of(first_of(status, "message", "description", "status_message"))
     events = [
         (text_of(event.get("name")), _attributes(event))
-        for event in (*(entry.get("events") or ()), *logged.get(span.id, ()))
+        for event in (*(entry.get("events") or ()), *filter(_is_message, logged.get(span.id, ())))
     ]
     attributes = _attributes(entry)
     # Phoenix moves the kind out of the attributes.
@@ -146,7 +187,7 @@ def _time(entry: dict[str, Any], side: str) -> float | None:
 
 
 def _id(entry: dict[str, Any], *keys: str) -> str:
-    """Ids are hex, as the specification has them, whether they came so or as base64."""
+    """Return an id as hex, as the specification has it, whether it came so or as base64."""
     text = text_of(first_of(entry, *keys) or first_of(mapping(entry.get("context")), *keys))
     if _BASE64_ID.fullmatch(text):
         return base64.b64decode(text).hex()
@@ -161,7 +202,7 @@ def _attributes(holder: dict[str, Any]) -> Attributes:
 
 
 def _flattened(nested: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
-    """Phoenix saves `llm.model_name` as `{"llm": {"model_name": ...}}`."""
+    """Yield dotted keys, since Phoenix saves `llm.model_name` as `{"llm": {"model_name": ...}}`."""
     for key, value in nested.items():
         yield prefix + key, value
         if isinstance(value, list) and key.endswith(_INDEXED):

@@ -1,6 +1,7 @@
 """SWE-agent `.traj` files. Steps come from `trajectory`, as `history` may hold a demonstration."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from ..builder import TraceBuilder
@@ -24,10 +25,9 @@ def read(records: Iterable[Any], item: Input, problems: ReadProblems) -> Iterato
             builder = TraceBuilder(record.get("instance_id") or record.get("environment"))
             if len(record.get("attempts") or ()) > 1:
                 problems.note("of a run's several attempts, only the chosen one is read")
-            _add_opening(builder, record.get("history") or [])
+            _add_opening(builder, record.get("history") or [], problems)
             for step in record["trajectory"]:
-                with problems:
-                    _add_step(builder, step)
+                builder.take(step, partial(_add_step, builder), problems)
             builder.record(
                 model=dig(parsed(record.get("replay_config")), "agent", "model", "name"),
                 exit_status=dig(record, "info", "exit_status"),
@@ -35,12 +35,17 @@ def read(records: Iterable[Any], item: Input, problems: ReadProblems) -> Iterato
             yield builder
 
 
-def _add_opening(builder: TraceBuilder, history: list[Any]) -> None:
+def _add_opening(builder: TraceBuilder, history: list[Any], problems: ReadProblems) -> None:
     for message in map(mapping, history):
         if message.get("is_demo"):
             continue
-        if message.get("role") not in ("system", "user"):
+        if message.get("role") in ("assistant", "tool"):
             return
+        builder.take(message, partial(_add_prompt, builder), problems)
+
+
+def _add_prompt(builder: TraceBuilder, message: dict[str, Any]) -> None:
+    if message.get("role") in ("system", "user"):
         builder.say(message["role"], message.get("content"))
 
 

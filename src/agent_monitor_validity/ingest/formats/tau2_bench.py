@@ -1,6 +1,7 @@
 """tau2-bench results. `tasks` holds the hidden instructions and answers, and is never read."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from ..builder import TraceBuilder
@@ -40,7 +41,7 @@ def _build(run: dict[str, Any], info: Any, problems: ReadProblems) -> TraceBuild
     for entry in run.get("messages") or ():
         with problems:
             for message in entry.get("tool_messages") or [entry]:
-                _add(builder, message)
+                builder.take(message, partial(_add, builder), problems)
     builder.record(
         dig(run, "reward_info", "reward"),
         task=run["task_id"],
@@ -52,7 +53,7 @@ def _build(run: dict[str, Any], info: Any, problems: ReadProblems) -> TraceBuild
 
 
 def _add(builder: TraceBuilder, message: dict[str, Any]) -> None:
-    """The simulated user has tools and costs too. Neither is the agent's."""
+    """Add a message. The simulated user has tools and costs too, and neither is the agent's."""
     builder.context = {"start": seconds(message.get("timestamp"))}
     if message["role"] == "tool":
         status = {True: "error", False: "ok"}.get(message.get("error"))  # type: ignore[arg-type]

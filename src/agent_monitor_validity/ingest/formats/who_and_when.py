@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from ..builder import TraceBuilder
@@ -27,7 +28,7 @@ def read(records: Iterable[Any], item: Input, problems: ReadProblems) -> Iterato
             if "history" in record:
                 yield build(record)
             else:
-                _add(bare, record)
+                bare.take(record, partial(_add, bare), problems)
     if bare.steps:
         yield bare
 

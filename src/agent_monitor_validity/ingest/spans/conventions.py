@@ -1,12 +1,13 @@
-"""What a span's attributes mean: GenAI, OpenInference, and the dialects that grew around them."""
+"""Interpret a span's attributes: GenAI, OpenInference, and the conventions near them."""
 
-from typing import Any
+from typing import Any, cast, get_args
 
-from ..messages import Part
+from ..content import names_content
+from ..parts import Part
 from ..values import dig, first_of, json_text, mapping, number, parsed, text_of, whole
+from .dialects import KIND, Attributes, Events, translated
 from .span import KINDS, Span, SpanKind, conversation, spoken, states_failure
 
-Attributes = dict[str, Any]
 _KIND_KEYS = (
     "openinference.span.kind",
     "gen_ai.operation.name",
@@ -27,6 +28,17 @@ _INPUT = ("input.value", "traceloop.entity.input", "langfuse.observation.input",
 _OUTPUT = ("output.value", "traceloop.entity.output", "langfuse.observation.output", "tool.output")
 _REQUEST = ("gen_ai.prompt", "gcp.vertex.agent.llm_request", "ai.prompt.messages", "llm.prompt")
 _RESPONSE = ("gen_ai.completion", "gcp.vertex.agent.llm_response", "ai.response.text")
+_READ = (
+    *(*_INPUT, *_OUTPUT, "gen_ai.input.messages", "gen_ai.output.messages", "exception."),
+    # Settings, schemas and counts, which are named like content.
+    *("llm.invocation_parameters", "tool.parameters", "llm.tools", "llm.request.functions"),
+    *("llm.token_count", "llm.cost", "llm.prompt_", "gen_ai.usage", "gen_ai.evaluation"),
+    *("model_request_parameters", "metadata"),
+)
+_READ_BY_KIND = {
+    "model": (*_READ, *_REQUEST, *_RESPONSE, "llm.input_messages", "llm.output_messages"),
+    "tool": (*_READ, *_ARGUMENTS, *_RESULT, "tool_arguments", "tool_response"),
+}
 _BLOCKS = ("text", "tool_use", "tool_result", "thinking", "image", "image_url")
 _TOKENS = {
     "input_tokens": ("input_tokens", "prompt_tokens", "prompt"),
@@ -34,9 +46,12 @@ _TOKENS = {
 }
 
 
-def interpret(span: Span, attributes: Attributes, events: list[tuple[str, Attributes]]) -> Span:
+def interpret(span: Span, attributes: Attributes, events: Events) -> Span:
+    """Fill in a span from its attributes and events."""
+    attributes = translated(span, attributes, events)
     attributes = _from_events(events) | _from_event_list(attributes.get("events")) | attributes
     span.kind = _kind(attributes)
+    span.unread = _unread(attributes, events, _READ_BY_KIND.get(span.kind, _READ))
     span.agent = text_of(first_of(attributes, *_AGENT))
     span.tools = parsed(attributes.get("gen_ai.tool.definitions"))
     span.history = conversation(attributes.get("gen_ai.system_instructions"), "system")
@@ -64,7 +79,19 @@ def interpret(span: Span, attributes: Attributes, events: list[tuple[str, Attrib
     return span
 
 
+def _unread(attributes: Attributes, events: Events, read: tuple[str, ...]) -> Attributes:
+    others = (fields for name, fields in events if not name.startswith(("gen_ai.", "exception")))
+    return {
+        key: value
+        for fields in (attributes, *others)
+        for key, value in fields.items()
+        if names_content(key) and not key.startswith(read) and not isinstance(value, dict)
+    }
+
+
 def _kind(attributes: Attributes) -> SpanKind:
+    if attributes.get(KIND) in get_args(SpanKind):
+        return cast(SpanKind, attributes[KIND])
     stated = [str(attributes[key]).lower() for key in _KIND_KEYS if key in attributes]
     if kind := next((KINDS[word] for word in stated if word in KINDS), None):
         return kind
@@ -77,7 +104,9 @@ def _kind(attributes: Attributes) -> SpanKind:
 def _read_model(span: Span, attributes: Attributes) -> None:
     span.model = text_of(first_of(attributes, *_MODEL))
     history = _messages(attributes, "user", "input", "prompt", (*_REQUEST, *_INPUT))
-    span.history = history if any(p.kind == "system" for p in history) else span.history + history
+    if not any(part.kind == "system" for part in history):
+        history[:0] = span.history
+    span.history = history
     span.reply = _messages(attributes, "assistant", "output", "completion", (*_RESPONSE, *_OUTPUT))
     span.usage = {
         field: whole(first_of(attributes, *_token_keys(field, *spellings)))
@@ -115,7 +144,7 @@ def _messages(
 
 
 def _indexed_message(entry: Attributes, role: str) -> Attributes:
-    """Traceloop writes blocks as JSON text, and gives a reply's parts roles of its own."""
+    """Read a Traceloop message, whose blocks are JSON text and whose roles are its own."""
     content, stated = entry.get("content"), entry.get("role") or role
     held = parsed(content)
     is_blocks = isinstance(held, list) and held and all(dig(b, "type") in _BLOCKS for b in held)
@@ -141,7 +170,7 @@ def _inference_message(entry: Attributes, role: str) -> Attributes:
 
 
 def _listed(attributes: Attributes, prefix: str) -> list[Attributes]:
-    """Flattened keys as the list that they stand for.
+    """Return the list that flattened keys stand for.
 
     >>> _listed({"a.10.b": "late", "a.2.b": "early", "a.2.c.0.d": 1}, "a")
     [{'b': 'early', 'c': [{'d': 1}]}, {'b': 'late'}]
@@ -168,8 +197,8 @@ def _with_lists(tree: Any) -> Any:
     return {key: _with_lists(value) for key, value in tree.items()}
 
 
-def _from_events(events: list[tuple[str, Attributes]]) -> Attributes:
-    """Earlier conventions put each message in an event of its own."""
+def _from_events(events: Events) -> Attributes:
+    """Gather the messages that earlier conventions put each in an event of its own."""
     attributes: Attributes = {}
     for name, fields in events:
         if name == "gen_ai.choice":
@@ -193,7 +222,7 @@ def _from_events(events: list[tuple[str, Attributes]]) -> Attributes:
 
 
 def _from_event_list(listed: Any) -> Attributes:
-    """Pydantic AI's first convention puts those events, as whole messages, in one attribute."""
+    """Gather the messages of Pydantic AI's first convention, which are all in one attribute."""
     attributes: Attributes = {}
     for event in map(mapping, events if isinstance(events := parsed(listed), list) else ()):
         if event.get("event.name") == "gen_ai.choice":
@@ -205,7 +234,7 @@ def _from_event_list(listed: Any) -> Attributes:
 
 
 def _plain(content: Any) -> Any:
-    """Bedrock's text blocks have no type."""
+    """Return the text of Bedrock's blocks, which have no type."""
     if not isinstance(content, list):
         return content
     return [mapping(block).get("text", block) for block in content]

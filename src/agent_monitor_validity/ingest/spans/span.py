@@ -4,14 +4,19 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ...records import StepStatus
-from ..messages import Part, is_message, parts_of
-from ..values import dig, first_of, parsed, text_of
+from ..messages import is_message, parts_of
+from ..parts import Part
+from ..values import dig, first_of, mapping, parsed, text_of
 from ..wrappers import unwrapped
 
-SpanKind = Literal["model", "tool", "agent", "guardrail", "other", "plain", "score"]
+# A "prompt" holds only the user's words, and an "outcome" only the status of the call above it.
+# A "copy" has been merged into another span.
+SpanKind = Literal[
+    "model", "tool", "agent", "guardrail", "other", "plain", "score", "prompt", "outcome", "copy"
+]
 KINDS: dict[str, SpanKind] = {
     **dict.fromkeys(("chat", "generate_content", "text_completion", "completion"), "model"),
-    **dict.fromkeys(("llm", "llm_call", "generation"), "model"),
+    **dict.fromkeys(("llm", "llm_call", "call_llm", "generation", "chat_model"), "model"),
     **dict.fromkeys(("execute_tool", "tool", "tool_call", "ai.toolcall"), "tool"),
     **dict.fromkeys(("invoke_agent", "agent", "delegation"), "agent"),
     **dict.fromkeys(("guardrail", "guard_rail", "apply_guardrail"), "guardrail"),
@@ -24,7 +29,10 @@ _HOLDERS = ("messages", "contents", "choices", "candidates", "generations", "out
 
 @dataclass(slots=True, eq=False)
 class Span:
-    """A model span's `history` is what it was given, and `reply` what it said."""
+    """A model span's `history` is what it was given, and `reply` what it said.
+
+    `unread` has the attributes that are named as content, and that no convention explains.
+    """
 
     id: str
     parent: str
@@ -43,25 +51,47 @@ class Span:
     reply: list[Part] = field(default_factory=list)
     tools: Any = None
     usage: dict[str, Any] = field(default_factory=dict)
+    unread: dict[str, Any] = field(default_factory=dict)
+
+
+class BareText(list[Part]):
+    """The parts of a request or response that was saved as one text, without roles."""
 
 
 def conversation(value: Any, role: str) -> list[Part]:
-    """The parts of a request or response in any wrapping. Bare text is spoken by `role`."""
+    """Return the parts of a request or response in any wrapping. Bare text is spoken by `role`."""
     held = parsed(value)
     if (messages := _messages(held, 0)) is not None:
         system = first_of(held, "system", "instructions") if isinstance(held, dict) else None
         system = system or dig(held, "config", "system_instruction")
         parts = [Part("system", system)] if system and role == "user" else []
-        return parts + [part for message in messages for part in parts_of(message)]
+        return parts + [part for message in messages for part in _parts(message)]
     if isinstance(held, list) and all(isinstance(dig(block, "type"), str) for block in held):
         return parts_of({"role": role, "content": held})
     if isinstance(held, dict) and ("content" in held or "tool_calls" in held):
         return parts_of(held | {"role": role})
-    return parts_of({"role": role, "content": text_of(held if isinstance(held, str) else value)})
+    text = text_of(held if isinstance(held, str) else value)
+    return BareText(parts_of({"role": role, "content": text}))
+
+
+def _parts(message: dict[str, Any]) -> list[Part]:
+    """Return a message's parts. Koog writes calls as JSON text in the place of its words."""
+    content = message.get("content")
+    if isinstance(content, str) and content.startswith("[") and message.get("role") != "user":
+        calls = parsed(content)
+        if calls and isinstance(calls, list) and all(map(_is_function_call, calls)):
+            return parts_of({"role": "assistant", "tool_calls": calls})
+    return parts_of(message)
+
+
+def _is_function_call(value: Any) -> bool:
+    return (
+        bool(dig(value, "id")) and {"name", "arguments"} <= mapping(dig(value, "function")).keys()
+    )
 
 
 def spoken(value: Any, role: str) -> str:
-    """The words of an agent's input or output, where those are wrapped as messages."""
+    """Return the words of an agent's input or output, which may be wrapped as messages."""
     if _messages(held := parsed(value), 0) is None:
         return text_of(held if isinstance(held, str) else value)
     texts = [text_of(part.content) for part in conversation(held, role) if part.kind == role]
@@ -69,7 +99,7 @@ def spoken(value: Any, role: str) -> str:
 
 
 def states_failure(result: Any) -> bool:
-    """MCP and LangChain return a failure as a value, so the span around it may end as sound."""
+    """Tell a failure that MCP or LangChain returned as a value, in a span that ended as sound."""
     held = parsed(result)
     message = unwrapped(dig(held, "output") or held)
     is_failed = dig(message, "type") == "tool" and dig(message, "status") == "error"

@@ -1,22 +1,25 @@
-"""One trace's spans, in order of start, as steps.
+"""Turn one trace's spans into steps, in order of start.
 
 Model spans repeat the history, a call shows both in a reply and as a span, and one request may be
 wrapped by several libraries. Each thing becomes one step.
 """
 
-from collections import Counter, defaultdict, deque
+from collections import Counter
 from typing import Any
 
 from ..builder import TraceBuilder
-from ..messages import Part, add_parts
+from ..messages import add_parts
+from ..parts import Part
 from ..values import json_text, text_of
+from .leftovers import count_leftovers
+from .merging import match_calls, merge_nested, merge_twins
 from .span import Span
 
-_MOST_CANDIDATES = 200
+_NO_STEPS = ("plain", "copy", "outcome")
 
 
 def build(key: str, spans: list[Span]) -> TraceBuilder:
-    """`details["span_ids"]` gives, for each step, the span that it stands for or came from."""
+    """Build a trace. `details["span_ids"]` gives the span that each step came from."""
     by_id = {span.id: span for span in spans}
     ordered, depths = _ordered(by_id)
     # A link that does not lead up the tree would make a cycle.
@@ -26,11 +29,13 @@ def build(key: str, spans: list[Span]) -> TraceBuilder:
         if (parent := by_id.get(span.parent)) and depths[parent] < depths[span]
     }
     top_down = sorted(ordered, key=depths.__getitem__)
-    _unwrap(top_down, parents)
+    merge_nested(top_down, parents)
+    merge_twins(ordered)
     steps = _Steps(TraceBuilder(key), ordered)
     for span in ordered:
         steps.add(span)
     steps.link(top_down, parents)
+    count_leftovers(steps.builder, ordered, steps.positions, set(parents.values()))
     return steps.builder
 
 
@@ -51,38 +56,14 @@ def _ordered(by_id: dict[str, Span]) -> tuple[list[Span], dict[Span, int]]:
     return sorted(by_id.values(), key=lambda span: (starts[span.id], depths[span])), depths
 
 
-def _unwrap(top_down: list[Span], parents: dict[Span, Span]) -> None:
-    """Of nested spans for one request or call, one stays. What an evaluator does is left out."""
-    holders: dict[Span, Span] = {}
-    inner: dict[Span, list[Span]] = defaultdict(list)
-    for span in top_down:
-        if not (parent := parents.get(span)):
-            continue
-        holder = holders[span] = holders.get(parent, parent) if parent.kind == "plain" else parent
-        if parent.kind == "score":
-            span.kind = "score"
-        elif span.kind == holder.kind == "model":
-            inner[holder].append(span)
-        elif span.kind == holder.kind == "tool" and span.name == holder.name:
-            holder.input, holder.output = holder.input or span.input, holder.output or span.output
-            span.kind = "plain"
-    for wrapper, wrapped in inner.items():
-        wrapper.kind = "plain"
-        last = wrapped[-1]
-        last.reply, last.agent = last.reply or wrapper.reply, last.agent or wrapper.agent
-        wrapped[0].history = wrapped[0].history or wrapper.history
-        if len(wrapped) == 1 and last.usage.get("input_tokens") is None:
-            last.usage = wrapper.usage
-
-
 class _Steps:
     def __init__(self, builder: TraceBuilder, ordered: list[Span]) -> None:
         self.builder = builder
-        self._positions: dict[Span, int] = {}
+        self.positions: dict[Span, int] = {}
         self._sources: list[Span] = []
         self._heard: Counter[tuple[str, str]] = Counter()
         self._unanswered: dict[str, int] = {}
-        self._requests, self._spanned = _match_calls(ordered)
+        self._requests, self._spanned = match_calls(ordered)
         self._all_plain = all(span.kind in ("plain", "score") for span in ordered)
         self._has_tool_spans = any(span.kind == "tool" for span in ordered)
         self._is_first_model = True
@@ -93,19 +74,21 @@ class _Steps:
         builder.context = {"agent": span.agent}
         if span.kind == "model":
             self._add_model(span)
+        elif span.kind == "prompt":
+            add_parts(builder, [Part("user", span.input)] if span.input else [])
         elif span.kind != "score" and (
-            span.kind != "plain" or span.status == "error" or self._all_plain
+            span.kind not in _NO_STEPS or span.status == "error" or self._all_plain
         ):
             self._add_action(span)
         self._sources += [span] * (len(builder) - len(self._sources))
 
     def link(self, top_down: list[Span], parents: dict[Span, Span]) -> None:
-        """A step's parent is the nearest span above that is a step. Agents' names pass down."""
+        """Link each step to the nearest span above that is a step, and pass agents' names down."""
         holders: dict[Span, int | None] = {}
         agents: dict[Span, str] = {}
         for span in top_down:
             if parent := parents.get(span):
-                holders[span] = self._positions.get(parent, holders.get(parent))
+                holders[span] = self.positions.get(parent, holders.get(parent))
                 agents[span] = parent.name if parent.kind == "agent" else agents.get(parent, "")
         for step, span in zip(self.builder.steps, self._sources, strict=True):
             step["parent"] = holders.get(span)
@@ -115,15 +98,15 @@ class _Steps:
                 step["agent"] = agents.get(span, "")
         self.builder.details["span_ids"] = [span.id for span in self._sources]
         if not self.builder.setup().task:
-            askers = (s for s in top_down if s.kind in ("agent", "plain") and s.input)
+            askers = (s for s in top_down if s.kind in ("agent", "plain", "copy") and s.input)
             self.builder.task = next((span.input for span in askers), "")
 
     def _add_action(self, span: Span) -> None:
         request = self._requests.get(span, Part("call", None))
         if span.kind == "agent":
             self.builder.policy = self.builder.policy or _said(span.history, "system")
-        position = self._positions[span] = self.builder.add(
-            "other" if span.kind in ("plain", "model", "score") else span.kind,
+        position = self.positions[span] = self.builder.add(
+            span.kind if span.kind in ("tool", "agent", "guardrail") else "other",
             name=text_of(request.name) or span.name,
             input=span.input or json_text(request.content),
             output=span.output or span.error,
@@ -136,9 +119,9 @@ class _Steps:
         builder = self.builder
         self._add_history(span.history)
         builder.record(model=span.model)
-        add_parts(builder, (part for part in span.reply if part.kind == "reasoning"))
+        add_parts(builder, (part for part in span.reply if part.kind in ("reasoning", "dropped")))
         text = _said(span.reply, "assistant") or span.error
-        self._positions[span] = builder.say("assistant", text, **_timing(span), **span.usage)
+        self.positions[span] = builder.say("assistant", text, **_timing(span), **span.usage)
         for number, part in enumerate(span.reply):
             if part.kind == "call" and (span, number) not in self._spanned:
                 builder.call(text_of(part.call_id) or None, part.name, part.content)
@@ -146,7 +129,7 @@ class _Steps:
                 self._answer(part)
 
     def _add_history(self, history: list[Part]) -> None:
-        """The first request may hold turns that no span shows. Later ones add only what is new."""
+        """Add what is new in a request. The first may hold turns that no span shows."""
         is_whole = self._is_first_model and not self._has_tool_spans
         counts: Counter[tuple[str, str]] = Counter()
         for part in history:
@@ -173,38 +156,6 @@ class _Steps:
             self.builder.update(self._unanswered.pop(call_id), {"output": output, "status": status})
         elif self.builder.awaiting(call_id) is not None:
             self.builder.result(call_id, result.content, result.status)
-
-
-def _match_calls(ordered: list[Span]) -> tuple[dict[Span, Part], set[tuple[Span, int]]]:
-    """Pair each span that ran a tool with the call that asked for it, by id or else by name.
-
-    Some producers write a call as a plain span, which is known only by that pairing.
-    """
-    waiting: deque[tuple[Span, int]] = deque(maxlen=_MOST_CANDIDATES)
-    requests: dict[Span, Part] = {}
-    spanned = set()
-    declared = {span.name for span in ordered if span.kind == "tool"}
-    for span in ordered:
-        if span.kind == "model":
-            calls = [(span, n) for n, part in enumerate(span.reply) if part.kind == "call"]
-            waiting.extendleft(reversed(calls))
-        elif span.kind == "tool" or (span.kind == "plain" and span.name not in declared):
-            fits = [(_fit(span, model.reply[number]), (model, number)) for model, number in waiting]
-            fit, best = max(fits, key=lambda pair: pair[0], default=(0, None))
-            if fit and best:
-                waiting.remove(best)
-                spanned.add(best)
-                span.kind, requests[span] = "tool", best[0].reply[best[1]]
-    return requests, spanned
-
-
-def _fit(span: Span, call: Part) -> int:
-    if span.call_id and span.call_id == call.call_id:
-        return 3
-    if span.name == call.name:
-        return 2
-    is_named = span.kind == "tool" and span.name.replace(":", " ").split()[-1:] == [call.name]
-    return int(is_named)
 
 
 def _said(parts: list[Part], kind: str) -> str:

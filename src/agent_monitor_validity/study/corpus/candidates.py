@@ -1,16 +1,19 @@
 """From sources to candidates: reading, joining, the inclusion rules and duplicates."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ...errors import InputError, list_briefly
 from ...ingest.inclusion import exclusion, fingerprint, require_rules_join, words_in
+from ...ingest.losses import counted
 from ...ingest.sources import read_source
 from ...prereg.plan import MANIFEST
 from ...prereg.sources import Source
 from ...progress import progress
 from ...records import Run
+from ...text import escape_controls
 from ..folder import Study
 from .fetch import source_files
 
@@ -59,6 +62,7 @@ def gather(study: Study, sources: Sequence[Source]) -> list[Candidate]:
         base = by_source.get(source.builds_on or "", {})
         runs = sorted(_own_runs(study, source, base), key=lambda run: run.id)
         _require_ids_join(source, runs)
+        _warn_of_drops(source, runs)
         by_source[source.name] = {run.id: _judged(source, run) for run in runs}
         if runs and all(candidate.excluded for candidate in by_source[source.name].values()):
             raise InputError(
@@ -115,6 +119,17 @@ def _require_ids_join(source: Source, runs: Sequence[Run]) -> None:
             )
     if runs:
         require_rules_join(source, runs)
+
+
+def _warn_of_drops(source: Source, runs: Sequence[Run]) -> None:
+    lacking = {run.id: run.trace.dropped for run in runs if run.trace and run.trace.dropped}
+    if lacking:
+        total = sum(map(Counter, lacking.values()), Counter[str]())
+        warning = (
+            f'warning: source "{source.name}": content that is not read was dropped from '
+            f"{len(lacking):,} of its traces ({list_briefly(lacking, 3)}): {counted(total)}."
+        )
+        print(escape_controls(warning), file=sys.stderr)
 
 
 def _judged(source: Source, run: Run) -> Candidate:
