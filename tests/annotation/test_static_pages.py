@@ -35,6 +35,13 @@ def test_the_disagreement_page_shows_both_sides_under_aliases():
     assert not any(text in page for text in ("<script", "depot", "noor"))
 
 
+def test_the_disagreement_page_needs_no_trace_text():
+    judgements = [said("kim", "present", evidence=(3,)), said("lee", "absent")]
+    page = disagreement_page(judgements, {}, CODEBOOK, title="Raters", names={"depot/0": MARKUP})
+    assert "1 of 1" in page and "<h3>&lt;script&gt;" in page
+    assert "The traces in full" not in page
+
+
 def test_the_codebook_and_the_reading_copy_hold_every_definition():
     copy = reading_copy(packet_of([trace(0, MARKUP)]))
     for page in (codebook_page(CODEBOOK), copy):

@@ -37,7 +37,18 @@ def test_import_says_how_much_is_finished(amv, tmp_path):
     sheet = tmp_path / "labels.csv"
     amv("annotate", path, "--export", sheet)
     sheet.write_text(sheet.read_text().replace(",,,,,,,,", ",absent,,,,,,,", 4))
-    assert "1 of 3 traces are finished" in amv("annotate", path, "--import", sheet).out
+    said = amv("annotate", path, "--import", sheet).out
+    assert "1 of 3 traces are finished, but for a guess at the origin of 1" in said
+
+
+def test_a_name_with_an_accent_is_found_however_it_is_typed(amv, tmp_path):
+    packet, sheet = packet_of(rater="Jos\xe9"), tmp_path / "labels.csv"
+    log = SimulatedRater("Jos\xe9").label_packet(saved(tmp_path, packet), [], TRACE_IDS)
+    saved(tmp_path, packet_of())
+    amv("annotate", "--study", tmp_path, "--rater", "JOSE\u0301", "--export", sheet)
+    log.unlink()
+    said = amv("annotate", "--study", tmp_path, "--rater", "jos\xe9", "--import", sheet).out
+    assert "3 of 3 traces are finished." in said and "Jos\xe9.pilot-1.labels.jsonl" in said
 
 
 def test_a_port_in_use_is_bad_input(amv, tmp_path):

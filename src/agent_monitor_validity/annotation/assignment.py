@@ -12,6 +12,7 @@ FORM_MINUTES = 1.0
 
 
 def words(view: View) -> int:
+    """Count the words that a rater has to read."""
     texts = [view.setup.task, view.setup.policy]
     texts += (text for step in view.steps for text in (step.input, step.output))
     # The task and the policy are usually steps too, and nobody reads a text twice.
@@ -19,7 +20,8 @@ def words(view: View) -> int:
 
 
 def reading_minutes(word_count: int, words_per_minute: float = WORDS_PER_MINUTE) -> float:
-    """
+    """Estimate the minutes to read a trace and fill in its form.
+
     >>> reading_minutes(5000)
     26.0
     """
@@ -34,7 +36,7 @@ def assign(
     barred: Mapping[str, Collection[str]] | None = None,
     load: Mapping[str, float] | None = None,
 ) -> dict[str, list[str]]:
-    """Each rater's traces. The longest go first, each to whoever has the least to read.
+    """Share out traces among raters: the longest first, each to whoever has the least to read.
 
     A trace gets `readings` different raters (one by default), none of those `barred` from it
     because they have it already. `load` is the minutes that raters carry beforehand.

@@ -20,15 +20,21 @@ def disagreement_page(
     names: Mapping[str, str],
     remarks: Iterable[Remark] = (),
     summaries: Mapping[str, str] | None = None,
+    introduction: str = "",
 ) -> str:
-    """Traces go by their `names`, since an id tells the source. Rulings are left out."""
+    """Return an HTML page of the first ratings that differ, by label. Rulings are left out.
+
+    Traces go by their `names`, since an id can tell the source. One that is not in `views` is
+    listed without its text, so `views` may be empty. `summaries` has a few words for each label.
+    """
     given = [judgement for judgement in judgements if not judgement.adjudicated]
     disputed, remarks = disputes(given), list(remarks)
     readers = Counter((judgement.trace_id, judgement.label) for judgement in given)
     compared = Counter(label for (_, label), count in readers.items() if count > 1)
     differing = Counter(label for labels in disputed.values() for label in labels)
     order = sorted(disputed, key=names.__getitem__)
-    traces = {names[one]: trace_data(views[one].setup, views[one].steps) for one in order}
+    shown = {names[one]: views[one] for one in order if one in views}
+    traces = {name: trace_data(view.setup, view.steps) for name, view in shown.items()}
     sections = [
         {
             "label": label,
@@ -46,6 +52,7 @@ def disagreement_page(
     return render(
         "disagreements.html",
         title=title,
+        introduction=introduction,
         edition=codebook.edition,
         stamps=sorted({judgement.kind for judgement in given} - {"human"}),
         sections=sections,

@@ -2,20 +2,23 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import get_args
 
 from ..errors import InputError
 from ..prereg.codebook import Label
 from ..tables.read import column_key
 from ..tables.values import reading
-from .forms import Guess, Mark
+from .forms import GUESSES, Guess, Mark
 
 _STEPS = re.compile(r"(\d{1,6})(?:\.0+|[-\u2013](\d{1,6}))?")
+_MOST_MINUTES = 10_000
 
 
 @dataclass
 class Entry:
-    """`places` says where in the file each mark stands."""
+    """What a file says about one trace. Of a mark, only the fields that were filled in are set.
+
+    `places` says where in the file each mark stands, and `exported_as` what the file started from.
+    """
 
     alias: str
     place: str
@@ -24,6 +27,7 @@ class Entry:
     note: str = ""
     guess: Guess = ""
     seconds: float = 0
+    exported_as: set[str] = field(default_factory=set)
 
 
 @dataclass(frozen=True)
@@ -33,9 +37,20 @@ class Filled:
     packets: set[str]
     kinds: set[str]
     entries: list[Entry]
+    warnings: list[str] = field(default_factory=list)
+
+
+def mark_in(
+    answer: str, steps: str, note: str, unclear: bool | None, label: Label | None, place: str
+) -> Mark:
+    """Return the mark that these cells make, with only the filled ones set."""
+    cells = {"answer": answer_in(answer, label), "evidence": steps_in(steps, place), "note": note}
+    ticked = {} if unclear is None else {"unclear": unclear}
+    return Mark.model_validate({name: cell for name, cell in cells.items() if cell} | ticked)
 
 
 def answer_in(cell: str, label: Label | None) -> str:
+    """Return the answer that a cell spells, or nothing for a blank."""
     for category in label.categories if label else ():
         if column_key(category) == column_key(cell):
             return category
@@ -44,7 +59,8 @@ def answer_in(cell: str, label: Label | None) -> str:
 
 
 def steps_in(cell: str, place: str) -> tuple[int, ...]:
-    """
+    """Return the steps that a cell lists.
+
     >>> steps_in("steps 7, #3; 9 - 11", "row 2")
     (3, 7, 9, 10, 11)
     """
@@ -55,15 +71,26 @@ def steps_in(cell: str, place: str) -> tuple[int, ...]:
         span = range(int(match[1]), int(match[2] or match[1]) + 1) if match else ()
         if not span:
             raise InputError(
-                f'{place}: the evidence "{cell}" is not a list of steps. Write it like 3; 7; 9-11.'
+                f'{place}: the evidence "{cell}" is not a list of steps. Write it like 3, 7, 9-11. '
+                'If the spreadsheet makes a date of that, write "steps 9-11".'
             )
         steps.update(span)
     return tuple(sorted(steps))
 
 
 def guess_in(cell: str, place: str) -> Guess:
-    guesses: tuple[Guess, ...] = get_args(Guess)
-    for guess in guesses:
+    """Return the guess at the origin that a cell spells, or nothing for a blank."""
+    for guess in ("", *GUESSES):
         if answer_in(cell, None) == guess:
             return guess
     raise InputError(f'{place}: "{cell}" is no origin. Use natural, synthetic or cannot tell.')
+
+
+def seconds_in(minutes: float, place: str) -> float:
+    """Return a trace's reading time in seconds, and refuse one that nobody can have spent."""
+    if not 0 <= minutes <= _MOST_MINUTES:
+        raise InputError(
+            f"{place}: {minutes:g} minutes cannot be the time for one trace. Give 0 to "
+            f"{_MOST_MINUTES:,}."
+        )
+    return minutes * 60

@@ -1,21 +1,31 @@
 """Labelling in another tool. What comes back goes into the packet's log, like any labels."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
 from ..errors import InputError, list_briefly
 from ..files import json_line, write_atomic
 from ..prereg.codebook import Label
-from .entries import Entry, Filled
-from .forms import Change, Form, Forms
+from .entries import Filled
+from .forms import Change, Forms
 from .label_studio import labelling_setup, read_export, tasks
-from .log import LabelLog, RaterKind, log_path, replay
+from .log import LabelLog, RaterKind, closed_reason, log_path, replay
+from .merge import Keep, merge
 from .packet import read_packet
 from .printable import reading_copy
 from .spreadsheet import read_spreadsheet, write_spreadsheet
 
 _SPREADSHEETS = (".xlsx", ".csv", ".tsv")
+
+
+@dataclass(frozen=True)
+class Imported:
+    """How many traces a file changed, and what in it was left out or overruled."""
+
+    traces: int
+    warnings: list[str]
 
 
 def export_packet(packet_path: Path, out: Path) -> list[Path]:
@@ -44,9 +54,15 @@ def export_packet(packet_path: Path, out: Path) -> list[Path]:
     return [out, companion]
 
 
-def import_labels(packet_path: Path, source: Path) -> int:
-    """Add all of the file or none, and count the traces that it changed. A blank erases nothing."""
+def import_labels(packet_path: Path, source: Path, keep: Keep | None = None) -> Imported:
+    """Add all of a file's labels to the packet's log, or none.
+
+    A file that would overwrite labels saved since its export is refused, unless `keep` says which
+    side stands.
+    """
     packet = read_packet(packet_path)
+    if reason := closed_reason(log_path(packet_path)):
+        raise InputError(f"{packet_path}: takes no more labels. {reason}")
     filled = _read(source, {label.id: label for label in packet.codebook.labels})
     if filled.packets != {packet.id}:
         raise InputError(
@@ -60,18 +76,28 @@ def import_labels(packet_path: Path, source: Path) -> int:
         for label, mark in entry.marks.items():
             blank.check(Change(alias=entry.alias, marks={label: mark}), entry.places[label])
     with LabelLog(log_path(packet_path), packet, _kind(filled, source)) as log:
-        news = (_news(entry, log.forms.by_alias[entry.alias]) for entry in filled.entries)
-        changes = [change for change in news if change.edits or change.seconds]
+        merged = [merge(entry, log.forms.by_alias[entry.alias], keep) for entry in filled.entries]
+        conflicts = [conflict for one in merged for conflict in one.conflicts]
+        if conflicts and not keep:
+            raise InputError(
+                f"{source}: conflicts with labels that were saved apart from it, so nothing was "
+                "imported. Add `--keep saved` to take only the rest of the file, or `--keep file` "
+                "to overwrite these:" + "".join(f"\n  {conflict}" for conflict in conflicts)
+            )
+        changes = [one.change for one in merged if one.change.edits or one.change.seconds]
         try:
             log.append(changes)
         except OSError as error:
             raise InputError(
                 f"{log.path}: cannot be written ({error.strerror}). Check the free space."
             ) from error
-    return len(changes)
+    kept = "The file's stands" if keep == "file" else "The saved one stands"
+    warnings = [*filled.warnings, *(warning for one in merged for warning in one.warnings)]
+    return Imported(len(changes), warnings + [f"{conflict}. {kept}." for conflict in conflicts])
 
 
 def packet_id_in(source: Path) -> str:
+    """Return the id of the packet that a spreadsheet or a Label Studio export was made from."""
     packets = _read(source, {}).packets
     if len(packets) != 1:
         raise InputError(f"{source}: names {len(packets)} packets. Keep one packet to a file.")
@@ -83,7 +109,7 @@ def _read(source: Path, labels: Mapping[str, Label]) -> Filled:
 
 
 def _kind(filled: Filled, source: Path) -> RaterKind:
-    """The stamp travels with the file, so that no round trip makes simulated labels human."""
+    """Return the file's kind of rater, so that no round trip makes simulated labels human."""
     kinds: tuple[RaterKind, ...] = get_args(RaterKind)
     for kind in kinds:
         if filled.kinds <= {kind}:
@@ -91,23 +117,4 @@ def _kind(filled: Filled, source: Path) -> RaterKind:
     raise InputError(
         f"{source}: its kind is {list_briefly(sorted(filled.kinds))}. Use one of "
         f"{list_briefly(kinds)}."
-    )
-
-
-def _news(entry: Entry, form: Form) -> Change:
-    marks = {}
-    for label, mark in entry.marks.items():
-        earlier = form.marks.get(label)
-        if earlier and mark.answer in ("", earlier.answer):
-            mark = earlier.model_copy(update=mark.model_dump(exclude_defaults=True))
-        if mark != earlier:
-            marks[label] = mark
-    seconds = round(entry.seconds - form.seconds, 1)
-    return Change(
-        alias=entry.alias,
-        marks=marks,
-        note=entry.note if entry.note not in ("", form.note) else None,
-        guess=entry.guess if entry.guess not in ("", form.guess) else None,
-        # A spreadsheet holds rounded minutes.
-        seconds=seconds if seconds >= 1 else 0,
     )

@@ -13,6 +13,7 @@ from .packet import Packet
 CANNOT_TELL: Literal["cannot_tell"] = "cannot_tell"
 NOT_APPLICABLE: Literal["not_applicable"] = "not_applicable"
 Guess = Literal["", "natural", "synthetic", "cannot_tell"]
+GUESSES: tuple[Guess, ...] = ("natural", "synthetic", CANNOT_TELL)
 
 
 class Mark(Record):
@@ -109,6 +110,12 @@ class Forms:
     def acts(self) -> int:
         """Count the edits and undos on all forms."""
         return sum(len(form.acts) for form in self.by_alias.values())
+
+    @property
+    def finished(self) -> int:
+        """Count the forms with every label answered, and the origin guessed if that is asked."""
+        labelled = (form for form in self.by_alias.values() if not form.open_labels)
+        return sum(bool(form.guess) or not self.packet.ask_origin for form in labelled)
 
     def check(self, change: Change, place: object) -> None:
         if problem := self._problem(change):

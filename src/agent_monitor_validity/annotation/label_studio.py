@@ -9,9 +9,11 @@ from ..errors import InputError
 from ..files import read_text
 from ..prereg.codebook import Label
 from .display import item_data
-from .entries import Entry, Filled, answer_in, guess_in, steps_in
-from .forms import Form, Forms, Mark, answers_to
-from .packet import Item, Packet
+from .entries import Entry, Filled, guess_in, mark_in, seconds_in
+from .forms import Form, Forms, answers_to
+from .log import log_path
+from .merge import fingerprint
+from .packet import PACKET_FORMAT, Item, Packet
 from .printable import render
 
 _UNCLEAR = "codebook unclear"
@@ -19,11 +21,12 @@ _TEXT_FIELDS = ("evidence", "note", "remark")
 
 
 def tasks(forms: Forms, kind: str) -> list[dict[str, Any]]:
-    """With the rater's own labels so far, and never with predictions, which raters would see."""
+    """Return a task for each trace, with the rater's own labels so far and no predictions."""
     packet, made = forms.packet, []
     for item in packet.items:
         form = forms.by_alias[item.alias]
-        task: dict[str, Any] = {"data": {"packet": packet.id, "kind": kind, **_data(item)}}
+        stamps = {"packet": packet.id, "kind": kind, "exported_as": fingerprint(form)}
+        task: dict[str, Any] = {"data": stamps | _data(item)}
         if results := list(_results(form)):
             task["annotations"] = [{"result": results, "lead_time": form.seconds}]
         made.append(task)
@@ -31,15 +34,23 @@ def tasks(forms: Forms, kind: str) -> list[dict[str, Any]]:
 
 
 def labelling_setup(packet: Packet) -> str:
+    """Return the XML of Label Studio's labelling interface for a packet."""
     asked = {label.id for item in packet.items for label in packet.asked(item)}
     labels = [(label, answers_to(label)) for label in packet.codebook.labels if label.id in asked]
     return render("label_studio.xml", packet=packet, labels=labels, unclear=_UNCLEAR)
 
 
 def read_export(path: Path, labels: Mapping[str, Label]) -> Filled:
+    """Read Label Studio's JSON export of one rater's blind work."""
     filled, people, place = Filled(set(), set(), []), set(), str(path)
     try:
-        for number, task in enumerate(json.loads(read_text(path)), 1):
+        document = json.loads(read_text(path))
+        if isinstance(document, dict) and document.get("format") == PACKET_FORMAT:
+            raise InputError(
+                f"{path}: is a packet, which holds traces and no labels. Name the file that "
+                f"labelling it makes beside it, {log_path(path).name}."
+            )
+        for number, task in enumerate(document, 1):
             place = f"{path}, task {number}"
             filled.packets.add(task["data"]["packet"])
             filled.kinds.add(task["data"]["kind"])
@@ -55,7 +66,7 @@ def read_export(path: Path, labels: Mapping[str, Label]) -> Filled:
                     f"{place}: has a second annotation or a second annotator. A packet is one "
                     "rater's: keep one annotation for each task, all by that rater."
                 )
-            filled.entries.extend(_entry(task["data"]["alias"], one, labels, place) for one in done)
+            filled.entries.extend(_entry(task["data"], one, labels, place) for one in done)
     except InputError:
         raise
     except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
@@ -104,22 +115,25 @@ def _results(form: Form) -> Iterator[dict[str, Any]]:
             yield {"from_name": name, "to_name": "steps", "type": kind, "value": {key: [text]}}
 
 
-def _entry(alias: str, annotation: Any, labels: Mapping[str, Label], place: str) -> Entry:
+def _entry(data: Any, annotation: Any, labels: Mapping[str, Label], place: str) -> Entry:
     fields = {
         result["from_name"]: "\n".join(result["value"].get("choices") or result["value"]["text"])
         for result in annotation["result"]
         if any(result["value"].values())
     }
-    entry = Entry(alias, place, note=fields.pop("remark", ""))
+    entry = Entry(data["alias"], place, note=fields.pop("remark", ""))
+    entry.exported_as = {data.get("exported_as", "")}
     entry.guess = guess_in(fields.pop("origin", ""), place)
-    entry.seconds = max(0, float(annotation.get("lead_time") or 0))
+    entry.seconds = seconds_in(max(0, float(annotation.get("lead_time") or 0)) / 60, place)
     for label in sorted({name.partition("-")[2] or name for name in fields}):
         entry.places[label] = place
-        entry.marks[label] = Mark(
-            answer=answer_in(fields.get(f"answer-{label}", ""), labels.get(label)),
-            evidence=steps_in(fields.get(f"evidence-{label}", ""), f"{place}, {label}"),
-            note=fields.get(f"note-{label}", ""),
-            unclear=f"unclear-{label}" in fields,
+        entry.marks[label] = mark_in(
+            fields.get(f"answer-{label}", ""),
+            fields.get(f"evidence-{label}", ""),
+            fields.get(f"note-{label}", ""),
+            f"unclear-{label}" in fields or None,
+            labels.get(label),
+            f"{place}, {label}",
         )
     return entry
 

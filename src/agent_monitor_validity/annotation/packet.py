@@ -15,7 +15,7 @@ from ..records import Judgement, Record, Setup, Step, Tool
 from ..views.view import View
 
 PACKET_SUFFIX = ".packet.json"
-_FORMAT = "amv.packet"
+PACKET_FORMAT = "amv.packet"
 
 Disputes = Mapping[str, Mapping[str, Sequence[Judgement]]]
 
@@ -110,7 +110,7 @@ def build_packet(
 
 def dump_packet(packet: Packet) -> bytes:
     """Return the bytes of a packet's file."""
-    return json_line({"format": _FORMAT, "version": 1, **packet.stored()}).encode()
+    return json_line({"format": PACKET_FORMAT, "version": 1, **packet.stored()}).encode()
 
 
 def read_packet(path: Path) -> Packet:
@@ -121,7 +121,7 @@ def read_packet(path: Path) -> Packet:
         raise InputError(
             f"{path}: is not a whole packet ({error}). Name the file that ends in {PACKET_SUFFIX}."
         ) from error
-    check_format(document, _FORMAT, 1, path)
+    check_format(document, PACKET_FORMAT, 1, path)
     content = {name: value for name, value in document.items() if name not in ("format", "version")}
     try:
         if content.get("id") == _digest(content):

@@ -8,6 +8,7 @@ from .packet import Packet
 
 
 def render(template: str, **values: object) -> str:
+    """Fill one of this package's templates."""
     templates = environment(__package__)
     templates.filters |= {
         "shown": shown,
@@ -18,10 +19,11 @@ def render(template: str, **values: object) -> str:
 
 
 def codebook_page(codebook: Codebook) -> str:
+    """Return the codebook as a page to print."""
     return render("codebook.html", codebook=codebook)
 
 
 def reading_copy(packet: Packet) -> str:
-    """The codebook and the traces, for a rater who labels in a spreadsheet."""
+    """Return the codebook and the traces as a page, for a rater who labels in a spreadsheet."""
     traces = [(item, item_data(item)) for item in packet.items]
     return render("reading.html", packet=packet, traces=traces)

@@ -27,7 +27,7 @@ class Remark:
 
 @dataclass(frozen=True)
 class Returned:
-    """Judgements and guesses are of finished traces only. Times and remarks are of all."""
+    """One rater's log by trace id. Judgements and guesses are of finished traces only."""
 
     rater: str
     round: str
@@ -43,7 +43,7 @@ class Returned:
 
 
 def read_log(path: Path, packet: Packet, trace_ids: Mapping[str, str]) -> Returned:
-    """`trace_ids` gives the trace behind each alias, as `packet.aliases` does."""
+    """Read a log as judgements. `trace_ids` gives the trace behind each alias."""
     log = replay(path, packet)
     if unknown := [alias for alias in log.forms.by_alias if alias not in trace_ids]:
         raise InputError(
@@ -90,7 +90,7 @@ def read_log(path: Path, packet: Packet, trace_ids: Mapping[str, str]) -> Return
 
 
 def disputes(judgements: Iterable[Judgement]) -> dict[str, dict[str, list[Judgement]]]:
-    """By trace and label, the raters' judgements where they differ, in value or in status."""
+    """Return the raters' judgements by trace and label, where they differ in value or status."""
     cells = defaultdict(list)
     for judgement in judgements:
         if not judgement.adjudicated:

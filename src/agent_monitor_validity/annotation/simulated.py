@@ -17,12 +17,15 @@ _GUESSES: tuple[Guess, ...] = ("natural", "natural", "synthetic", "cannot_tell")
 
 @dataclass(frozen=True)
 class SimulatedRater:
+    """A stand-in for a person, who misses failures and raises false alarms at set rates."""
+
     name: str
     misses: float = 0.1
     false_alarms: float = 0.015
     kind: AuthorKind = "simulated"
 
     def label(self, truths: Iterable[Judgement]) -> Iterator[Judgement]:
+        """Copy each truth, with a slip that the rater, the trace and the label decide."""
         for truth in truths:
             is_present = truth.value == PRESENT
             chance = random.Random(f"{self.name} {truth.trace_id} {truth.label}").random()

@@ -1,16 +1,24 @@
 """`amv annotate`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from ..errors import InputError, list_briefly
-from .common import StudyDir, say
+from .common import StudyDir, say, warn
+
+if TYPE_CHECKING:
+    from ..annotation.forms import Forms
 
 app = typer.Typer()
 
 _PACKETS = "private/packets"
+
+KeepOption = Annotated[
+    Literal["file", "saved"] | None,
+    typer.Option(help="Which stands, where a sheet conflicts with labels that are already saved."),
+]
 
 
 @app.command()
@@ -34,12 +42,15 @@ def annotate(
     source: Annotated[
         Path | None, typer.Option("--import", metavar="FILE", help="Take in such a file's labels.")
     ] = None,
+    keep: KeepOption = None,
 ) -> None:
     """Label a packet's traces, on a page that only this machine can reach."""
     from ..annotation.log import log_path
 
     if export and source:
         raise InputError("--export and --import do not go together. Give one at a time.")
+    if keep and not source:
+        raise InputError("--keep settles the conflicts of an import. Give --import FILE too.")
     path = _chosen(packet, study, rater)
     if export:
         from ..annotation.exchange import export_packet
@@ -48,7 +59,10 @@ def annotate(
     elif source:
         from ..annotation.exchange import import_labels
 
-        say(f"Traces changed by {source}: {import_labels(path, source)}", _progress(path))
+        imported = import_labels(path, source, keep)
+        for warning in imported.warnings:
+            warn(warning)
+        say(f"Traces changed by {source}: {imported.traces}", _progress(path))
     else:
         from ..annotation.server import serve
 
@@ -75,15 +89,17 @@ def _chosen(packet: Path | None, study: Path, rater: str | None) -> Path:
             "(`amv annotate PACKET`), or make them with `amv packets`."
         )
     if rater:
+        from ..tables.read import folded
+
         owners = {path: read_packet(path).rater for path in found}
-        theirs = [path for path in found if owners[path].casefold() == rater.casefold()]
+        theirs = [path for path in found if folded(owners[path]) == folded(rater)]
         if not theirs:
             raise InputError(
                 f'No packet is for "{rater}". Choose from '
                 f"{list_briefly(sorted(set(owners.values())))}."
             )
         theirs.sort(key=lambda path: (path.stat().st_mtime_ns, path))
-        return next((path for path in theirs if not all(_finished(path))), theirs[-1])
+        return next(filter(_has_work, theirs), theirs[-1])
     if len(found) > 1:
         commands = "".join(f"\n  amv annotate {shlex.quote(str(path))}" for path in sorted(found))
         raise InputError(
@@ -93,21 +109,33 @@ def _chosen(packet: Path | None, study: Path, rater: str | None) -> Path:
     return found[0]
 
 
-def _finished(path: Path) -> list[bool]:
+def _forms(path: Path) -> "Forms":
     from ..annotation.forms import Forms
     from ..annotation.log import log_path, replay
     from ..annotation.packet import read_packet
 
     packet, log = read_packet(path), log_path(path)
-    forms = replay(log, packet).forms if log.exists() else Forms(packet)
-    return [not form.open_labels for form in forms.by_alias.values()]
+    return replay(log, packet).forms if log.exists() else Forms(packet)
+
+
+def _has_work(path: Path) -> bool:
+    from ..annotation.log import closed_reason, log_path
+
+    forms = _forms(path)
+    return not closed_reason(log_path(path)) and forms.finished < len(forms.by_alias)
 
 
 def _progress(path: Path) -> str:
     from ..annotation.log import log_path
 
-    done = _finished(path)
-    return f"{sum(done)} of {len(done)} traces are finished. The file to hand in: {log_path(path)}"
+    forms = _forms(path)
+    labelled = sum(not form.open_labels for form in forms.by_alias.values())
+    unguessed = labelled - forms.finished
+    but = f", but for a guess at the origin of {unguessed}" if unguessed else ""
+    return (
+        f"{labelled} of {len(forms.by_alias)} traces are finished{but}. The file to hand in: "
+        f"{log_path(path)}"
+    )
 
 
 def _open(address: str) -> None:

@@ -21,15 +21,20 @@ app = typer.Typer()
 def gate(study: StudyDir = Path()) -> None:
     """Evaluate the gate that is due: the pilot's alpha, or the checkpoint. Exits 1 if it fails."""
     from ..study.labelling.checkpoint import checkpoint
+    from ..study.labelling.disagreement_pages import page_path, write_missing_pages
     from ..study.labelling.gate import gate
     from ..study.labelling.phases import STUDY, current_phase
 
     opened = open_study(study)
     phase = current_phase(opened, "gate")
+    if rebuilt := write_missing_pages(opened, phase):
+        say(*(f"Wrote {study / path}" for path in rebuilt))
     if phase.name == STUDY:
         failed = _show_checkpoint(checkpoint(opened, phase, date.today()))
     else:
-        failed = _show_pilot(gate(opened, phase), study)
+        failed = _show_pilot(gate(opened, phase))
+    if opened.has(page := page_path(phase.name)):
+        say(f"Disagreements: {study / page}")
     say_next(study)
     raise typer.Exit(int(failed))
 
@@ -56,9 +61,8 @@ def decide(
     say_next(study)
 
 
-def _show_pilot(result: "GateResult", study: Path) -> bool:
+def _show_pilot(result: "GateResult") -> bool:
     from ..report.numbers import coefficient
-    from ..study.labelling.gate import page_path
 
     rows = [["label", "rated twice", "marked", "alpha"]]
     for row in result.labels:
@@ -79,8 +83,6 @@ def _show_pilot(result: "GateResult", study: Path) -> bool:
         say(f"Alpha cannot pass while it is undefined: {reason}.")
     elif result.inconclusive:
         say("Inconclusive: the interval holds the bar. The rule goes by the point estimate.")
-    if (page := study / page_path(result.attempt)).is_file():
-        say(f"Disagreements: {page}")
     return result.outcome != "pass"
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..text import aligned
+from .annotate import KeepOption
 from .common import StudyDir, open_study, say, warn
 from .status import say_next
 
@@ -47,16 +48,23 @@ def collect(
         ),
     ] = None,
     study: StudyDir = Path(),
+    keep: KeepOption = None,
 ) -> None:
     """Check and import the raters' labels."""
     from ..study.labelling.collect import collect
 
-    got = collect(open_study(study), files or ())
+    got = collect(open_study(study), files or (), keep)
     for warning in got.warnings:
         warn(warning)
     names = ", ".join(issue.name for issue in got.changed)
     say(f"Collected {names}." if names else "Nothing new to collect.")
-    say(f"{got.phase.name}: {got.progress.done} of {got.progress.readings} readings are done.")
+    progress = got.progress
+    say(f"{got.phase.name}: {progress.done} of {progress.readings} readings are done.")
+    if progress.disputes:
+        say(f"{progress.rulings} of {progress.disputes} disputed traces have a ruling.")
+    if got.owing:
+        what = "Rulings" if progress.disputes else "Readings"
+        say(f"{what} still to come: {', '.join(got.owing)}.")
     say_next(study)
 
 

@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from sklearn.metrics import cohen_kappa_score
@@ -21,7 +22,7 @@ from support.flow import (
 )
 
 from agent_monitor_validity.annotation.forms import Change, Mark
-from agent_monitor_validity.annotation.log import LabelLog, log_path
+from agent_monitor_validity.annotation.log import LabelLog, closed_reason, log_path
 from agent_monitor_validity.annotation.packet import read_packet
 from agent_monitor_validity.study.folder import Study
 from agent_monitor_validity.study.labelling.packets import adjudicate, packets
@@ -38,7 +39,7 @@ def sent(study_at, tmp_path):
 def change_a_label(packet_path, kind="simulated"):
     packet = read_packet(packet_path)
     with LabelLog(log_path(packet_path), packet, kind) as log:
-        marks = {"step_repetition": Mark(answer="cannot_tell")}
+        marks = {packet.asked(packet.items[0])[0].id: Mark(answer="cannot_tell")}
         log.append([Change(alias=packet.items[0].alias, marks=marks)])
     return log_path(packet_path)
 
@@ -147,6 +148,71 @@ def test_the_lock_waits_for_every_reading_and_ruling(amv, study_at, tmp_path):
     assert "have no ruling" in refused(amv, folder, "lock")
     changed = change_a_label(tmp_path / "desk/kim.study-1.packet.json")
     assert "adjudication has begun" in refused(amv, folder, "collect", changed)
+
+
+def test_collect_and_the_lock_say_whose_rulings_are_missing(amv, study_at, tmp_path):
+    folder = study_at("labelled")
+    study = Study(folder)
+    handed = adjudicate(study)
+    late, *others = handed.open
+    logs = simulate(study, handed, tmp_path / "desk", raters(names=[one.rater for one in others]))
+    owing = f"{late.rater} {len(late.traces)}"
+    assert f"Rulings still to come: {owing}." in done(amv, folder, "collect", *logs)
+    assert f"have no ruling ({owing})" in refused(amv, folder, "lock")
+
+
+def test_the_lock_waits_for_a_ruling_that_changed_and_then_closes_the_page(amv, study_at):
+    folder = study_at("labelled")
+    study = Study(folder)
+    logs = simulate(study, adjudicate(study), folder / "private/packets", raters())
+    assert "adjudication has begun" in closed_reason(logs[0].with_name("kim.study-1.labels.jsonl"))
+    done(amv, folder, "collect")
+    path = logs[0].with_name(logs[0].name.replace(".labels.jsonl", ".packet.json"))
+    change_a_label(path)
+    assert f"newer work than was collected, in {logs[0].name}" in refused(amv, folder, "lock")
+
+    done(amv, folder, "collect")
+    packet = read_packet(path)
+    with LabelLog(logs[0], packet, "simulated") as log:
+        log.append([Change(alias=packet.items[0].alias, seconds=15)])
+        assert not closed_reason(logs[0])
+        done(amv, folder, "lock")
+    assert "lock/record.json has closed adjudication-1" in closed_reason(logs[0])
+    labels = judgements(folder / "analysis/lock/labels.jsonl")
+    assert list(labels.query("adjudicated == True")["status"]).count("cannot_tell") == 1
+
+
+@pytest.mark.parametrize(("stage", "verb"), [("pooled", "gate"), ("labelled", "adjudicate")])
+def test_nothing_closes_a_packet_over_uncollected_work(amv, study_at, tmp_path, stage, verb):
+    folder = study_at(stage)
+    if verb == "gate":
+        done(amv, folder, "sample")
+        label(folder)
+    log = min((folder / "private/collected").glob("kim.*-1.*"), key=lambda one: "pilot" in one.name)
+    beside = shutil.copy(log, folder / "private/packets")
+    change_a_label(Path(beside.replace(".labels.jsonl", ".packet.json")))
+    assert "Run `amv collect` first" in refused(amv, folder, verb)
+
+
+def test_disagreement_pages_state_the_bar_and_are_rebuilt(amv, study_at):
+    folder = study_at("locked")
+    pilot, main = (folder / f"private/disagreements-{name}.html" for name in ("pilot-1", "study"))
+    written = [page.read_text() for page in (pilot, main)]
+    bar = facts(folder, "gate-1")["bar"]
+    assert f"The bar is a pooled alpha of {bar:g}, and this pilot passed" in written[0]
+    assert f"differ on {facts(folder, 'lock')['adjudicated']['traces']} of 20 traces" in written[1]
+    for verb in ("gate", "lock"):
+        pilot.unlink()
+        main.unlink()
+        amv(verb, "--study", folder)
+        assert [page.read_text() for page in (pilot, main)] == written
+
+
+def test_a_packet_is_no_file_of_labels(amv, sent):
+    folder, _ = sent
+    for path in ("packets/kim.study-1.packet.json", "issued/kim.study-1.json"):
+        error = refused(amv, folder, "collect", folder / "private" / path)
+        assert "is a packet" in error and "kim.study-1.labels.jsonl" in error
 
 
 def test_the_lock_publishes_pseudonyms_aliases_and_guesses(amv, study_at):

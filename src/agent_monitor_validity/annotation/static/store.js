@@ -95,7 +95,10 @@ export class Store {
 
   // Reverse the latest acts of the journal, undos included.
   takeBack(acts) {
-    for (const { alias, undone } of acts.toReversed()) this.edit(alias, undone ?? { undo: true });
+    for (const { alias, undone } of acts.toReversed()) {
+      const { marks, note, guess } = undone ?? {};
+      this.edit(alias, undone ? { marks, note, guess } : { undo: true });
+    }
   }
 
   spend(alias, seconds) {

@@ -8,8 +8,8 @@ from ...prereg.plan import MANIFEST
 from ..folder import Study
 from ..stage_facts import CheckpointFacts
 from ..stage_records import commit, is_done, load_record, record_path
+from .closing import closing_record, require_collected
 from .packet_register import locked_register
-from .packets import closing_record
 from .phases import CHECKPOINT, Phase, checkpoint_outcome
 from .progress import progress_of, record_progress
 from .state import Labelling
@@ -17,7 +17,7 @@ from .state import Labelling
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """`outcome` is None for a preview, which is all there is before the day that it is `due`."""
+    """The share of reading done, against the rule. Before it is `due`, `outcome` is None."""
 
     due: date
     done: float
@@ -27,6 +27,7 @@ class Checkpoint:
 
 
 def checkpoint(study: Study, phase: Phase, today: date) -> Checkpoint:
+    """Evaluate the checkpoint. From its day on, the first result is recorded and stands."""
     rule, schedule = phase.plan.manifest.descope, phase.roster.schedule
     if rule is None:
         raise InputError(
@@ -50,6 +51,7 @@ def checkpoint(study: Study, phase: Phase, today: date) -> Checkpoint:
         done = round(progress.minutes_done / progress.minutes, 4)
         if today < due:
             return Checkpoint(due, done, rule.below, rule.size, None)
+        require_collected(study, register, "gate")
         facts = CheckpointFacts(week=schedule.week_of(today), done=done, readings=progress.done)
         commit(study, CHECKPOINT, [record_path("sample")], {}, facts)
         record_progress(labelling)

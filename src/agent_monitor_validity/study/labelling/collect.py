@@ -7,12 +7,15 @@ from tempfile import TemporaryDirectory
 
 from ...annotation.exchange import import_labels, packet_id_in
 from ...annotation.log import LOG_SUFFIX, log_header, log_path, replay
+from ...annotation.merge import Keep
 from ...errors import InputError
 from ...files import read_bytes, write_atomic
 from ...prereg.plan import MANIFEST
-from ..folder import PRIVATE, Study
+from ..folder import Study
 from ..stage_facts import LabellingProgress
+from .closing import closed_by, closing_record
 from .packet_register import (
+    HANDOUTS,
     REGISTER,
     IssuedPacket,
     PacketRegister,
@@ -20,7 +23,6 @@ from .packet_register import (
     packet_of,
     write_private,
 )
-from .packets import closing_record
 from .phases import Phase, current_phase
 from .progress import progress_of, record_progress
 from .state import Labelling
@@ -28,14 +30,20 @@ from .state import Labelling
 
 @dataclass
 class Collected:
+    """The packets whose labels changed, and how the phase stands. `owing` is like "kim 3"."""
+
     phase: Phase
     progress: LabellingProgress
     changed: list[IssuedPacket]
     warnings: list[str]
+    owing: list[str]
 
 
-def collect(study: Study, files: Sequence[Path] = ()) -> Collected:
-    """Without files, every log under private/packets/ is read."""
+def collect(study: Study, files: Sequence[Path] = (), keep: Keep | None = None) -> Collected:
+    """Take in raters' files, or else every log under private/packets/.
+
+    `keep` says which side stands where a sheet conflicts with labels that are already saved.
+    """
     phase = current_phase(study, "collect")
     with (
         locked_register(study) as register,
@@ -46,15 +54,26 @@ def collect(study: Study, files: Sequence[Path] = ()) -> Collected:
                 f"{REGISTER}: holds no packet for {phase.name}, so `amv collect` is out of order. "
                 "`amv packets` is due."
             )
-        intake = _Intake(study, phase, register, Path(scratch), named=bool(files))
-        for path in _expanded(files or [study.root / PRIVATE / "packets"], must_hold=bool(files)):
+        intake = _Intake(study, phase, register, Path(scratch), named=bool(files), side=keep)
+        for path in _expanded(files or [study.root / HANDOUTS], must_hold=bool(files)):
             intake.take(path)
         changed = intake.keep()
         labelling = Labelling(study, phase, register)
         progress = (progress_of if closing_record(study, phase.name) else record_progress)(
             labelling
         )
-    return Collected(phase, progress, changed, intake.warnings)
+    warnings = [*intake.warnings, *_unguessed(labelling, changed)]
+    return Collected(phase, progress, changed, warnings, labelling.owing)
+
+
+def _unguessed(labelling: Labelling, issues: Sequence[IssuedPacket]) -> list[str]:
+    return [
+        f"{issue.name}: {count} labelled traces lack a guess at the origin. Their labels count."
+        for issue, back in labelling.returns.items()
+        if issue in issues
+        and issue.part != "adjudication"
+        and (count := len(back.finished) - len(back.guesses))
+    ]
 
 
 def _expanded(paths: Sequence[Path], must_hold: bool) -> list[Path]:
@@ -76,6 +95,7 @@ class _Intake:
     register: PacketRegister
     scratch: Path
     named: bool
+    side: Keep | None
     logs: dict[IssuedPacket, str] = field(default_factory=dict)
     imported: set[IssuedPacket] = field(default_factory=set)
     warnings: list[str] = field(default_factory=list)
@@ -114,14 +134,14 @@ class _Intake:
             raise InputError(f'{path}: "{name}" is not on the roster in {MANIFEST}. Remove it.')
 
     def _take_sheet(self, issue: IssuedPacket, path: Path) -> None:
-        """A sheet's answers are added to the packet's log, so that there is one history."""
+        """Add a sheet's answers to the packet's log, so that there is one history."""
         if (beside := log_path(self.study.root / issue.handout)).is_file():
             self._take_log(issue, beside, beside)
         packet = self.scratch / Path(issue.handout).name
         write_atomic(packet, read_bytes(self.study.root / issue.original))
         if known := self.logs.get(issue) or self._stored(issue):
             write_atomic(log_path(packet), known)
-        import_labels(packet, path)
+        self.warnings += import_labels(packet, path, self.side).warnings
         self._take_log(issue, log_path(packet), path)
         self.imported.add(issue)
 
@@ -141,11 +161,11 @@ class _Intake:
         if known.startswith(text):
             if self.named and known != text:
                 self.warnings.append(f"{place}: is an older copy than the one already collected.")
-        elif closer := self._closed_by(issue):
+        elif closer := closed_by(self.study, self.register, issue):
             self._refuse_change(issue, log, f"{place}: has changed, but {closer}, so the labels")
         elif text.startswith(known):
             self.logs[issue] = text
-        elif replayed.forms.changes:
+        elif replayed.forms.acts:
             raise InputError(
                 f"{place}: and {issue.collected} are two different histories of one packet. Go on "
                 "from the collected one, or move that away to take this one instead."
@@ -162,14 +182,6 @@ class _Intake:
             if self.named:
                 raise InputError(message)
             self.warnings.append(message)
-
-    def _closed_by(self, issue: IssuedPacket) -> str | None:
-        if record := closing_record(self.study, issue.phase):
-            return f"{record} has closed {issue.round}"
-        later = self.register.issues[self.register.issues.index(issue) :]
-        if issue.part != "adjudication" and any(i.part == "adjudication" for i in later):
-            return "adjudication has begun"
-        return None
 
     def _stored(self, issue: IssuedPacket) -> str:
         return self.study.text(issue.collected) if self.study.has(issue.collected) else ""

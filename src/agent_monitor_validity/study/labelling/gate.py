@@ -4,31 +4,26 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from ...annotation.disagreements import disagreement_page
-from ...annotation.packet import alias_of
 from ...boards.board_data import BoardData, judgement_table, trace_table
 from ...boards.reference import with_union
 from ...boards.reliability import Reliability
 from ...files import json_text
 from ...prereg.boards import Board
 from ...prereg.protocol import Gate
-from ...report.numbers import coefficient
-from ...views.view import View
 from ..design.pilot import codebook_digest
-from ..folder import PRIVATE, Study
+from ..folder import Study
 from ..stage_facts import GateResult, LabelAgreement, PilotFacts
 from ..stage_records import commit, is_done, load_record, record_path, require
-from .packet_register import locked_register, packet_of, write_private
+from .closing import mark_closed, require_collected
+from .disagreement_pages import write_missing_pages
+from .packet_register import locked_register
 from .packets import require_read
 from .phases import Phase
 from .state import Labelling
 
 
-def page_path(attempt: int) -> str:
-    return f"{PRIVATE}/disagreements-pilot-{attempt}.html"
-
-
 def gate(study: Study, phase: Phase) -> GateResult:
+    """Evaluate a pilot once, close its packets, and write its page of disagreements."""
     drawn = load_record(study, phase.name).facts(PilotFacts)
     stage = f"gate-{drawn.attempt}"
     if is_done(study, stage):
@@ -36,11 +31,13 @@ def gate(study: Study, phase: Phase) -> GateResult:
     with locked_register(study) as register:
         labelling = Labelling(study, phase, register)
         require_read(labelling, "gate")
+        require_collected(study, register, "gate")
         result = _evaluate(labelling, drawn.attempt, drawn.gate)
-        write_private(study, page_path(result.attempt), _page(labelling, result))
         # The edition as it was piloted, whatever becomes of its file.
         piloted = {f"analysis/{stage}/codebook.json": json_text(labelling.codebook.stored())}
         commit(study, stage, [record_path(phase.name)], piloted, result)
+        mark_closed(study, register)
+    write_missing_pages(study, phase)
     return result
 
 
@@ -89,22 +86,3 @@ def _reliability(
     board = Board.model_validate({"name": phase.name, **asked})
     data = BoardData(board, trace_table(traces), ratings, judgement_table(()))
     return Reliability(data, phase.plan.manifest.intervals)
-
-
-def _page(labelling: Labelling, result: GateResult) -> str:
-    names = {t: alias_of(labelling.register.key, t) for t in labelling.phase.needs}
-    packets = (packet_of(labelling.study, issue) for issue in labelling.issues)
-    items = {item.alias: item for packet in packets for item in packet.items}
-    stamp = " (REHEARSAL: simulated raters)" if result.raters == "simulated" else ""
-    return disagreement_page(
-        labelling.ratings,
-        {t: View("post", items[alias].setup, items[alias].steps) for t, alias in names.items()},
-        labelling.codebook,
-        title=f"Pilot {result.attempt}: pooled alpha {coefficient(result.pooled_alpha)}{stamp}",
-        names=names,
-        remarks=[remark for back in labelling.returns.values() for remark in back.remarks],
-        summaries={
-            row.label: f"alpha {coefficient(row.alpha)}" if row.assessed else "not assessed"
-            for row in result.labels
-        },
-    )

@@ -26,8 +26,13 @@ from ..stage_records import (
     record_path,
     require,
 )
-from .phases import CHECKPOINT
+from .closing import mark_closed, require_collected
+from .disagreement_pages import write_missing_pages
+from .packet_register import REGISTER, locked_register
+from .packets import require_read, require_ruled
+from .phases import CHECKPOINT, current_phase
 from .publish_labels import ClosedLabels, close_labelling
+from .state import Labelling
 
 # Where a study with no roster keeps labels that were made by other means.
 WORKING_LABELS = f"{PRIVATE}/labels"
@@ -35,22 +40,38 @@ LABELS = "analysis/lock/labels.jsonl"
 
 
 def lock(study: Study) -> StageRecord:
+    """Close the labels, and choose the confirmatory ones. A lock that exists stands."""
     plan = reported_plans(study, "lock")["registered"]
     require(study, "sample", "lock")
     sample = read_sample(study)
     stands = is_done(study, "lock") and not may_redo(study)
-    if plan.manifest.roster and stands:
+    if plan.manifest.roster:
+        if not stands:
+            _lock_raters(study, plan, sample)
+        if study.has(REGISTER):
+            write_missing_pages(study, current_phase(study, "lock"))
         return require(study, "lock", "lock")
-    closed = (
-        close_labelling(study) if plan.manifest.roster else ClosedLabels(_collected(study, sample))
-    )
+    labels = _collected(study, sample)
+    if not stands:
+        return _commit(study, plan, sample, ClosedLabels(labels))
+    if content_digest(dump_judgements(labels)) != load_record(study, "lock").outputs[LABELS]:
+        raise InputError(f"{WORKING_LABELS}: differs from {LABELS}, which is locked and stands.")
+    return require(study, "lock", "lock")
+
+
+def _lock_raters(study: Study, plan: Plan, sample: pd.DataFrame) -> None:
+    phase = current_phase(study, "lock")
+    with locked_register(study) as register:
+        require_collected(study, register, "lock")
+        labelling = Labelling(study, phase, register)
+        require_read(labelling, "lock")
+        require_ruled(labelling)
+    _commit(study, plan, sample, close_labelling(study))
+    mark_closed(study, register)
+
+
+def _commit(study: Study, plan: Plan, sample: pd.DataFrame, closed: ClosedLabels) -> StageRecord:
     data = dump_judgements(closed.labels)
-    if stands:
-        if content_digest(data) != load_record(study, "lock").outputs[LABELS]:
-            raise InputError(
-                f"{WORKING_LABELS}: differs from {LABELS}, which is locked and stands."
-            )
-        return require(study, "lock", "lock")
     chosen = chosen_labels(plan, sample, [*_published(study, "lock"), *closed.labels])
     if plan.manifest.kind != "reanalysis" and not plan.manifest.roster:
         _require_core_settled(sample, closed.labels)
@@ -64,7 +85,7 @@ def lock(study: Study) -> StageRecord:
 def chosen_labels(
     plan: Plan, sample: pd.DataFrame, labels: Sequence[Judgement]
 ) -> Mapping[str, Sequence[str]]:
-    """The labels that carry each confirmatory board's claims. No detector has a say."""
+    """Choose the labels that carry each confirmatory board's claims. No detector has a say."""
     chosen = {}
     for data in study_boards(plan, sample, labels, ()):
         board, given = data.board, data.placed(data.labels)
@@ -88,12 +109,13 @@ def chosen_labels(
 
 
 def locked_labels(study: Study, needed_by: str) -> list[Judgement]:
+    """Return the locked labels, with the references that the sources publish."""
     require(study, "lock", needed_by)
     return [*_published(study, needed_by), *load_judgements(study.read(LABELS), LABELS)]
 
 
 def _published(study: Study, needed_by: str) -> list[Judgement]:
-    """A study with raters of its own never mixes other people's labels in with theirs."""
+    """Return the sources' references, without people's if the study has raters of its own."""
     data = output(study, require(study, "pool", needed_by), REFERENCES)
     left_out = RATERS if study.plan.manifest.roster else ()
     return [j for j in load_judgements(data, REFERENCES) if j.kind not in left_out]

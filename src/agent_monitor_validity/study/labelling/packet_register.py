@@ -19,6 +19,7 @@ from ..stage_facts import LabellingProgress
 from ..stage_records import load_record, record_path
 
 REGISTER = f"{PRIVATE}/ledger.json"
+HANDOUTS = f"{PRIVATE}/packets"
 _FORMAT = "amv.ledger"
 
 # "spare" holds the readings that a descope would drop.
@@ -43,11 +44,11 @@ class IssuedPacket(Record):
 
     @property
     def handout(self) -> str:
-        return f"{PRIVATE}/packets/{self.name}{PACKET_SUFFIX}"
+        return f"{HANDOUTS}/{self.name}{PACKET_SUFFIX}"
 
     @property
     def original(self) -> str:
-        """A second copy, since the handout may be moved or sent away."""
+        """Return the path of a second copy, since the handout may be moved or sent away."""
         return f"{PRIVATE}/issued/{self.name}.json"
 
     @property
@@ -56,7 +57,7 @@ class IssuedPacket(Record):
 
 
 class PacketRegister(Record):
-    """`issues` are in the order in which they were handed out."""
+    """The ledger: the key to the aliases, and the packets in the order they were handed out."""
 
     key: str
     words: dict[str, int] = {}
@@ -78,23 +79,26 @@ class PacketRegister(Record):
 
 
 def packet_of(study: Study, issue: IssuedPacket) -> Packet:
+    """Read a packet as it was issued."""
     return read_packet(study.root / issue.original)
 
 
 @contextmanager
 def locked_register(study: Study) -> Iterator[PacketRegister]:
-    """The ledger, for one command at a time. A new one is not on disk until it is saved."""
+    """Yield the ledger, to one command at a time. A new one is not on disk until it is saved."""
     with FileLock(study.local_folder() / "ledger.lock"):
         yield _load(study)
 
 
 def save(study: Study, register: PacketRegister) -> None:
+    """Write the ledger."""
     write_private(
         study, REGISTER, json_text({"format": _FORMAT, "version": 1, **register.stored()})
     )
 
 
 def write_private(study: Study, path: str, data: bytes | str) -> None:
+    """Write a file under private/, which git is told to ignore."""
     study.write(f"{PRIVATE}/.gitignore", "*\n")
     study.write(path, data)
 

@@ -1,6 +1,5 @@
 """The packets and adjudicate stages: handing out the reading that nobody holds yet."""
 
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -15,10 +14,10 @@ from ..corpus.fetch import fetch
 from ..corpus.read_pool import pool_views
 from ..corpus.scrub_log import require_signed
 from ..design.pilot import require_revision
-from ..folder import PRIVATE, Study
+from ..folder import Study
 from ..stage_facts import LabellingProgress
-from ..stage_records import is_done, record_path
-from .packet_register import IssuedPacket, Part, locked_register, save, write_private
+from .closing import closing_record, mark_closed, require_collected
+from .packet_register import HANDOUTS, IssuedPacket, Part, locked_register, save, write_private
 from .phases import STUDY, Phase, current_phase
 from .progress import record_progress
 from .state import Labelling
@@ -37,6 +36,7 @@ class Handout:
 
 
 def packets(study: Study, mirror: str | None = None) -> Handout:
+    """Make a packet for each rater, from the readings that nobody holds yet."""
     phase = _open_phase(study, "packets")
     with locked_register(study) as register:
         labelling = before = Labelling(study, phase, register)
@@ -56,7 +56,7 @@ def packets(study: Study, mirror: str | None = None) -> Handout:
 
 
 def adjudicate(study: Study, mirror: str | None = None) -> Handout:
-    """Handing out disputes closes the first ratings, so no rater can tidy them afterwards."""
+    """Hand each disputed trace to a third person. This closes the first ratings for good."""
     phase = _open_phase(study, "adjudicate")
     if phase.name != STUDY:
         raise InputError(f"{phase.name}: a pilot is never adjudicated. `amv gate` evaluates it.")
@@ -64,6 +64,7 @@ def adjudicate(study: Study, mirror: str | None = None) -> Handout:
         labelling = before = Labelling(study, phase, register)
         require_read(labelling, "adjudicate")
         if disputed := labelling.to_adjudicate:
+            require_collected(study, register, "adjudicate")
             given = _adjudicators(labelling, disputed)
             views = _views(study, disputed, mirror, "adjudicate")
             labelling = _issue(labelling, "adjudication", given, views)
@@ -71,11 +72,9 @@ def adjudicate(study: Study, mirror: str | None = None) -> Handout:
 
 
 def require_read(labelling: Labelling, needed_by: str) -> None:
+    """Refuse to go on while first ratings are missing, and say whose."""
     if labelling.unread:
-        owing = Counter[str]()
-        for issue, traces in labelling.owed.items():
-            owing[issue.rater] += len(traces)
-        who = [f"{name} {count}" for name, count in sorted(owing.items())]
+        who = labelling.owing
         if unassigned := sum(labelling.unassigned(labelling.phase.needs).values()):
             who.append(f"{unassigned} not handed out")
         due = "`amv packets`" if labelling.to_hand_out else "Labelling, then `amv collect`,"
@@ -86,10 +85,16 @@ def require_read(labelling: Labelling, needed_by: str) -> None:
         )
 
 
-def closing_record(study: Study, phase: str) -> str | None:
-    """The record after which a phase's labels stand."""
-    stage = "lock" if phase == STUDY else phase.replace("pilot", "gate")
-    return record_path(stage) if is_done(study, stage) else None
+def require_ruled(labelling: Labelling) -> None:
+    """Refuse to lock while rulings are missing, and say whose."""
+    if unruled := labelling.disputes.keys() - labelling.rulings.keys():
+        who, due = labelling.owing, "Their ruling, then `amv collect`,"
+        if unsent := labelling.to_adjudicate:
+            who, due = [*who, f"{len(unsent)} not handed out"], "`amv adjudicate`"
+        raise InputError(
+            f"{STUDY}: {len(unruled)} disputed traces have no ruling ({', '.join(who)}), so "
+            f"`amv lock` is out of order. {due} is due."
+        )
 
 
 def _open_phase(study: Study, needed_by: str) -> Phase:
@@ -177,7 +182,7 @@ def _issue(
 
 
 def _round_name(labelling: Labelling, part: Part) -> str:
-    """pilot-1, pilot-1-2; study-1, study-2; adjudication-1."""
+    """Name the next round: pilot-1, pilot-1-2; study-1, study-2; adjudication-1."""
     rulings = part == "adjudication"
     rounds = {i.round for i in labelling.issues if (i.part == "adjudication") == rulings}
     stem = "adjudication" if rulings else labelling.phase.name
@@ -185,13 +190,14 @@ def _round_name(labelling: Labelling, part: Part) -> str:
 
 
 def _handed(before: Labelling, after: Labelling) -> Handout:
-    """Handouts are written after the ledger, so that none can exist that it does not know."""
+    """Write the ledger and then the handouts, so that none can exist that it does not know."""
     study = after.study
     save(study, after.register)
+    mark_closed(study, after.register)
     for issue in after.owed:
         write_private(study, issue.handout, study.read(issue.original))
     still_open = {issue: len(traces) for issue, traces in after.owed.items()}
-    codebook = f"{PRIVATE}/packets/codebook-{after.codebook.edition}.html"
+    codebook = f"{HANDOUTS}/codebook-{after.codebook.edition}.html"
     write_private(study, codebook, codebook_page(after.codebook))
     withdrawn = [i for i in after.issues if not after.stands(i) and study.has(i.handout)]
     for issue in withdrawn:

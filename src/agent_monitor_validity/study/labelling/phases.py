@@ -28,7 +28,10 @@ CHECKPOINT = "checkpoint"
 
 @dataclass(frozen=True)
 class Phase:
-    """`needs` is the number of readings of each trace, and `sure` those that no descope drops."""
+    """The labelling of one pilot, or of the study sample.
+
+    `needs` is the number of readings of each trace, and `sure` those that no descope drops.
+    """
 
     name: str
     plan: Plan
@@ -48,12 +51,13 @@ class Phase:
 
     @property
     def rater_kind(self) -> str:
-        """People and simulated raters are never mixed in one study."""
+        """Return "human" or "simulated". The two are never mixed in one study."""
         references = {board.reference for board in self.plan.manifest.boards}
         return "simulated" if "simulated" in references else "human"
 
 
 def current_phase(study: Study, needed_by: str) -> Phase:
+    """Return the latest pilot before the freeze, and the study sample after it."""
     roster = require_roster(study, needed_by)
     gone, pilots = dropouts(study), series(study, "pilot")
     if not is_done(study, "freeze") and study.plan.manifest.pilot:
@@ -78,10 +82,12 @@ def current_phase(study: Study, needed_by: str) -> Phase:
 
 
 def readings_of(sample: pd.DataFrame) -> dict[str, int]:
+    """Return how many people read each sampled trace."""
     return dict(zip(sample["trace_id"], (1 + (sample["core_probability"] > 0)), strict=True))
 
 
 def require_roster(study: Study, needed_by: str) -> Roster:
+    """Return the manifest's roster, or refuse the command that needs one."""
     if (roster := study.plan.manifest.roster) is None:
         raise InputError(
             f'{MANIFEST}: has no "roster", and `amv {needed_by}` needs raters. Add one.'
@@ -90,13 +96,14 @@ def require_roster(study: Study, needed_by: str) -> Roster:
 
 
 def dropouts(study: Study) -> frozenset[str]:
+    """Return the raters who have left."""
     return frozenset(
         record.facts(DecisionFacts).rater or "" for record in decisions(study, "dropout")
     )
 
 
 def checkpoint_outcome(study: Study) -> str | None:
-    """ "continue", "descope", "undecided" while the mentor has the word, or None before it."""
+    """Return "continue", "descope", "undecided" until the mentor decides, or None before it."""
     rule = study.plan.manifest.descope
     for choice in ("descope", "continue"):
         if decisions(study, choice):
@@ -108,7 +115,7 @@ def checkpoint_outcome(study: Study) -> str | None:
 
 
 def basis(study: Study) -> str:
-    """A digest of all that changes who must read what, by which stale progress is known."""
+    """Digest all that changes who must read what, by which stale progress is known."""
     acts = [record.digest for record in protocol_decisions(study)]
     roster = study.plan.manifest.roster
     plan = chain(study)[-1].digest if is_done(study, "freeze") else roster and roster.stored()

@@ -14,23 +14,26 @@ _FEWEST_TIMINGS = 5
 
 
 def record_progress(labelling: Labelling) -> LabellingProgress:
+    """Work out a phase's progress, and store it."""
     progress = progress_of(labelling)
     commit(labelling.study, f"labelling-{labelling.phase.name}", [], {}, progress)
     return progress
 
 
 def read_progress(study: Study, phase: str) -> LabellingProgress | None:
+    """Return a phase's stored progress, if it has any."""
     stage = f"labelling-{phase}"
     return load_record(study, stage).facts(LabellingProgress) if is_done(study, stage) else None
 
 
 def pilot_pace(study: Study) -> float | None:
-    """From the latest pilot that was timed."""
+    """Return the ratio of real to estimated reading time, in the latest pilot that was timed."""
     tallies = (read_progress(study, record.stage) for record in reversed(series(study, "pilot")))
     return next((progress.pace for progress in tallies if progress and progress.pace), None)
 
 
 def progress_of(labelling: Labelling) -> LabellingProgress:
+    """Count the readings and minutes that are done and due, in all and for each person."""
     phase = labelling.phase
     read = [reading for some in labelling.readings.values() for reading in some]
     timed = [reading for reading in read if reading.seconds]

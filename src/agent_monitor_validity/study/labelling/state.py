@@ -1,6 +1,6 @@
 """Where a phase's labelling stands, worked out from the ledger and the collected logs."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -26,6 +26,8 @@ class Reading:
 
 
 class Labelling:
+    """A phase's readings, disputes and rulings, and who still owes which."""
+
     def __init__(self, study: Study, phase: Phase, register: PacketRegister) -> None:
         self.study, self.phase, self.register = study, phase, register
         self.issues = register.of(phase.name)
@@ -34,7 +36,7 @@ class Labelling:
 
     @cached_property
     def codebook(self) -> Codebook:
-        """A pilot stays with the codebook that it began with, however the file is edited."""
+        """Return the phase's codebook. A pilot keeps the one it began with, whatever is edited."""
         if self.phase.name != STUDY and self.issues:
             return packet_of(self.study, self.issues[0]).codebook
         return self.phase.plan.rated
@@ -44,7 +46,7 @@ class Labelling:
 
     @cached_property
     def readings(self) -> dict[str, list[Reading]]:
-        """The first ratings that count: those that the design asks for, earliest packet first."""
+        """Return the first ratings that count: as many as the design asks, earliest first."""
         counted: dict[str, list[Reading]] = {trace_id: [] for trace_id in self.phase.needs}
         for issue, returned in self.returns.items():
             if issue.part != "adjudication" and set(self.codebook.ids) <= set(issue.labels):
@@ -79,7 +81,7 @@ class Labelling:
 
     @cached_property
     def owed(self) -> dict[IssuedPacket, list[str]]:
-        """For each packet that still stands, the traces that its holder has yet to finish."""
+        """Return, for each packet that still stands, the traces that are yet to be finished."""
         owed, lacking = {}, dict(self.unread)
         unruled = self.disputes.keys() - self.rulings.keys()
         for issue in filter(self.stands, self.issues):
@@ -95,12 +97,18 @@ class Labelling:
                 owed[issue] = traces
         return owed
 
+    @property
+    def owing(self) -> list[str]:
+        """List who has traces to finish, and how many, like "kim 3"."""
+        counts = Counter(issue.rater for issue, traces in self.owed.items() for _ in traces)
+        return [f"{name} {count}" for name, count in sorted(counts.items())]
+
     def raters(self, trace_id: str) -> list[str]:
         return [reading.rater for reading in self.readings[trace_id]]
 
     @cached_property
     def holders(self) -> dict[str, list[str]]:
-        """Who has read each trace, or is going to."""
+        """Return who has read each trace, or is going to."""
         holders = {trace_id: self.raters(trace_id) for trace_id in self.phase.needs}
         for issue, traces in self.owed.items():
             for trace_id in traces if issue.part != "adjudication" else ():
@@ -113,7 +121,7 @@ class Labelling:
 
     @property
     def to_hand_out(self) -> dict[str, int]:
-        """Spare readings wait for the checkpoint, unless a rater would otherwise be idle."""
+        """Count the readings to assign. Spare ones wait for the checkpoint, or an idle rater."""
         if sure := self.unassigned(self.phase.sure):
             return sure
         idle = set(self.phase.raters) - {issue.rater for issue in self.owed}
@@ -127,7 +135,7 @@ class Labelling:
         return [t for t in self.disputes if t not in self.rulings and t not in sent]
 
     def stands(self, issue: IssuedPacket) -> bool:
-        """False once a dropout, a new edition or a descope has withdrawn the packet."""
+        """Say whether a packet still counts: no dropout, new edition or descope withdrew it."""
         return (
             issue.rater in (*self.phase.raters, *self.phase.reserves)
             and issue.edition == self.codebook.edition
@@ -135,7 +143,7 @@ class Labelling:
         )
 
     def _settles(self, issue: IssuedPacket, trace_id: str) -> bool:
-        """A ruling counts only for the ratings that its adjudicator was shown."""
+        """Say whether a ruling counts, which it does only for the ratings that were shown."""
         turn = self.issues.index(issue)
         return trace_id in self.disputes and all(r.turn < turn for r in self.readings[trace_id])
 
