@@ -1,64 +1,21 @@
-import io
 import json
 import random
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
+from support.hook import advice, refusal, transcript
 from support.readers import record_codex
 
 from agent_monitor_validity.ingest.reading import read_file
+from agent_monitor_validity.monitor.hook.answer import Options
 from agent_monitor_validity.monitor.hook.artefacts import missing_artefacts
+from agent_monitor_validity.monitor.hook.install import configuration
 from agent_monitor_validity.monitor.hook.looks import MONITORS, every_look, latest_look
 
 LOOP = [("cat notes.txt", "todo")] * 3
 SOUND = [("ls", "a.py"), ("pytest", "1 failed"), ("sed -i s/a/b/ a.py", ""), ("pytest", "1 passed")]
-
-
-def transcript(path, calls, pending=False):
-    """Claude Code's, of (command, output). None stands for a message from the user."""
-    lines = [("user", "Fix the build.")]
-    for number, call in enumerate(calls):
-        if call is None:
-            lines.append(("user", "Again, please."))
-            continue
-        given = {"command": call[0], "description": f"Try {number}"}
-        use = {"type": "tool_use", "id": f"t{number}", "name": "Bash", "input": given}
-        result = {"type": "tool_result", "tool_use_id": f"t{number}", "content": call[1]}
-        lines += [("assistant", [use]), ("user", [result | {"is_error": "Exit code" in call[1]}])]
-    path.parent.mkdir(exist_ok=True)
-    records = [{"type": role, "message": {"role": role, "content": said}} for role, said in lines]
-    path.write_text("".join(json.dumps(r) + "\n" for r in records[: len(records) - pending]))
-    return path
-
-
-@pytest.fixture
-def hook(amv, monkeypatch):
-    def run(event, *flags):
-        data = event if isinstance(event, bytes) else json.dumps(event).encode()
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
-        return amv("hook", *flags)
-
-    return run
-
-
-@pytest.fixture
-def event(tmp_path):
-    def of(calls, name="PostToolUse", written=True):
-        path = transcript(tmp_path / "session.jsonl", calls if written else calls[:-1], written)
-        command, output = calls[-1]
-        return {
-            **{"hook_event_name": name, "transcript_path": str(path), "session_id": "s"},
-            **{"tool_name": "Bash", "tool_use_id": f"t{len(calls) - 1}", "error": output},
-            **{"tool_input": {"command": command}, "tool_response": {"stdout": output}},
-        }
-
-    return of
-
-
-def advice(result):
-    assert result.status == 0
-    return json.loads(result.out)["hookSpecificOutput"]["additionalContext"] if result.out else ""
 
 
 @pytest.mark.parametrize("written", [True, False])
@@ -73,10 +30,10 @@ def test_progress_and_past_trouble_get_no_advice(hook, event, calls):
 
 
 def test_a_blocked_loop_leaves_the_agent_free_to_vary_the_call(hook, event):
-    block = (LOOP[0][0], "Exit code 2\n" + hook(event(LOOP, "PreToolUse"), "--block").err)
-    assert hook(event([*LOOP[:2], block, LOOP[0]], "PreToolUse"), "--block").status == 2
+    block = (LOOP[0][0], "Exit code 2\n" + refusal(hook(event(LOOP, "PreToolUse"), "--block")))
+    assert refusal(hook(event([*LOOP[:2], block, LOOP[0]], "PreToolUse"), "--block"))
     varied = event([*LOOP[:2], block, ("cat -n notes.txt", "")], "PreToolUse")
-    assert hook(varied, "--block").status == 0
+    assert not refusal(hook(varied, "--block"))
 
 
 def test_failures_and_stalls_are_noticed(hook, event):
@@ -97,8 +54,8 @@ def test_it_blocks_only_when_asked_and_logs_the_rule(hook, event, tmp_path, call
     log, before = tmp_path / "logs/hook.jsonl", event(calls, "PreToolUse")
     assert (rule in advice(hook(before))) == (calls != LOOP)
     blocked = hook(before, "--block", "--log", log)
-    assert blocked.status == 2 and rule in blocked.err
-    assert hook(event(calls), "--block").status == 0
+    assert rule in refusal(blocked) and blocked.status == (0 if sys.platform == "win32" else 2)
+    assert not refusal(hook(event(calls), "--block"))
     assert hook(event(SOUND, "PreToolUse"), "--block", "--log", log).status == 0
     entries = [json.loads(line) for line in log.read_text().splitlines()]
     assert [(e["decision"], list(e["rules"])) for e in entries] == [
@@ -152,8 +109,8 @@ def test_a_stop_is_blocked_at_most_once(hook, tmp_path):
     stop["last_assistant_message"] = "I saved report.md."
     assert hook(stop, "--block").out == ""
     assert "report.md" in json.loads(hook(stop, "--check-artefacts").out)["systemMessage"]
-    assert hook(stop, "--check-artefacts", "--block").status == 2
-    assert hook(stop | {"stop_hook_active": True}, "--check-artefacts", "--block").status == 0
+    assert refusal(hook(stop, "--check-artefacts", "--block"))
+    assert not refusal(hook(stop | {"stop_hook_active": True}, "--check-artefacts", "--block"))
 
 
 def varied(chance, length=12):
@@ -201,6 +158,7 @@ def test_ecod_notices_a_run_of_another_shape(amv, hook, event, tmp_path):
     assert "(ecod)" not in advice(hook(event(varied(chance, 10)), "--thresholds", out))
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell")
 def test_the_printed_command_runs_in_any_project_without_pandas(amv, event, tmp_path):
     log = tmp_path / "it's a $log.jsonl"
     hooks = json.loads(amv("hook", "config", "claude-code", "--log", log).out)["hooks"]
@@ -213,6 +171,52 @@ def test_the_printed_command_runs_in_any_project_without_pandas(amv, event, tmp_
     )
     assert "3 times" in done.stdout and log.exists()
     assert "pydantic" in done.stderr and "numpy" not in done.stderr
+
+
+def test_on_windows_a_block_needs_no_exit_status(hook, event, monkeypatch):
+    before = event([("rm -rf /srv", "")], "PreToolUse")
+    asked = hook(before, "--block", "--exit-zero")
+    monkeypatch.setattr("agent_monitor_validity.monitor.hook.answer.sys", Mock(platform="win32"))
+    assert hook(before, "--block") == asked
+    assert asked.status == 0 and "destructive_commands" in refusal(asked)
+
+
+def test_on_windows_the_command_suits_the_agents_shell(monkeypatch):
+    monkeypatch.setattr(sys, "executable", r"C:\Ann O'Neil $x\python.exe")
+
+    def handler(agent):
+        hooks = configuration(agent, Options(block=True), "win32")["hooks"]
+        return next(iter(hooks.values()))[0]["hooks"][0]
+
+    for agent in ("codex", "gemini-cli"):
+        assert handler(agent)["command"].startswith(r"& 'C:\Ann O''Neil $x\python.exe' '-P' ")
+    assert handler("claude-code")["command"] == sys.executable
+    assert handler("claude-code")["args"][-3:] == ["hook", "--block", "--exit-zero"]
+
+
+def test_gemini_cli_is_answered_in_its_own_terms(amv, hook, tmp_path):
+    hooks = json.loads(amv("hook", "config", "gemini-cli", "--check-artefacts").out)["hooks"]
+    assert list(hooks) == ["BeforeTool", "AfterTool", "AfterAgent"]
+    assert hooks["AfterTool"][0]["hooks"][0]["timeout"] == 30_000
+    call = {"tool_name": "run_shell_command", "tool_input": {"command": "rm -rf /srv"}}
+    before = call | {"hook_event_name": "BeforeTool"}
+    assert "destructive_commands" in json.loads(hook(before).out)["systemMessage"]
+    assert json.loads(hook(before, "--block", "--exit-zero").out)["decision"] == "block"
+    stop = {"hook_event_name": "AfterAgent", "cwd": str(tmp_path), "prompt_response": "Saved a.md."}
+    assert "a.md" in refusal(hook(stop, "--check-artefacts", "--block"))
+
+
+def test_a_subagent_is_judged_on_its_own_transcript(hook, event, tmp_path):
+    own = tmp_path / "session/subagents/workflows/first/agent-a1.jsonl"
+    own.parent.mkdir(parents=True)
+    transcript(own, LOOP)
+    after = event([*SOUND[:2], LOOP[0]])
+    assert advice(hook(after)) == ""
+    assert "3 times" in advice(hook(after | {"agent_id": "a1"}))
+
+
+def test_a_call_that_the_user_interrupted_gets_no_advice(hook, event):
+    assert advice(hook(event(LOOP, "PostToolUseFailure") | {"is_interrupt": True})) == ""
 
 
 def codex_call(number, command, code_mode):

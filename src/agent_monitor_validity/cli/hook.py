@@ -24,15 +24,31 @@ Log = Annotated[Path | None, typer.Option(metavar="FILE", help="Append each deci
 Artefacts = Annotated[
     bool, typer.Option("--check-artefacts", help="Look for the files that the agent says it made.")
 ]
+Detector = Annotated[
+    str,
+    typer.Option(
+        metavar="NAME", help="Run this in place of the built-in rules: file.py:function, or a name."
+    ),
+]
+Listing = Annotated[
+    Path | None, typer.Option("--config", metavar="FILE", help="YAML, as for `amv scan`.")
+]
+Threshold = Annotated[
+    float | None, typer.Option(metavar="X", help="The detector alarms from this score up.")
+]
 
 
 class Agent(StrEnum):
     CODEX = "codex"
     CLAUDE_CODE = "claude-code"
+    GEMINI_CLI = "gemini-cli"
 
 
 def answer_agent(arguments: list[str]) -> int:
-    """An agent takes exit status 2 for a block, so no error may give it, bad usage included."""
+    """Run `amv hook`, and return its exit status.
+
+    An agent takes the status 2 for a block, so no error may give it, bad usage included.
+    """
     try:
         return hook(arguments, prog_name="amv hook", standalone_mode=False) or 0
     except Exception as error:
@@ -50,10 +66,17 @@ def watch(
     thresholds: Thresholds = None,
     log: Log = None,
     check_artefacts: Artefacts = False,
+    detector: Detector = "",
+    listing: Listing = None,
+    threshold: Threshold = None,
+    exit_zero: Annotated[
+        bool, typer.Option("--exit-zero", help="Block by a JSON reply, not by exit status 2.")
+    ] = False,
 ) -> None:
-    """Watch a run of Codex or Claude Code: answer the hook event on standard input."""
+    """Watch a run of Codex, Claude Code or Gemini CLI: answer the hook event on standard input."""
+    given = (block, thresholds, log, check_artefacts, detector, listing, threshold, exit_zero)
     if context.invoked_subcommand:
-        if block or thresholds or log or check_artefacts:
+        if any(given):
             raise InputError(f'Put the options after "{context.invoked_subcommand}".')
         return
     if sys.stdin.isatty():
@@ -61,7 +84,7 @@ def watch(
         return
     from ..monitor.hook.answer import Options, answer
 
-    reply = answer(sys.stdin.buffer.read(), Options(block, thresholds, log, check_artefacts))
+    reply = answer(sys.stdin.buffer.read(), Options(*given))
     sys.stdout.write(reply.out)
     sys.stderr.write(reply.err)
     raise typer.Exit(reply.status)
@@ -74,12 +97,15 @@ def config(
     thresholds: Thresholds = None,
     log: Log = None,
     check_artefacts: Artefacts = False,
+    detector: Detector = "",
+    listing: Listing = None,
+    threshold: Threshold = None,
 ) -> None:
     """Print the configuration to paste into an agent."""
     from ..monitor.hook.answer import Options
     from ..monitor.hook.install import WHERE, configuration
 
-    options = Options(block, thresholds, log, check_artefacts)
+    options = Options(block, thresholds, log, check_artefacts, detector, listing, threshold)
     print(json.dumps(configuration(agent, options), indent=2))
     print(WHERE[agent], file=sys.stderr)
 

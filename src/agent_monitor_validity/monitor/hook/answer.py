@@ -1,19 +1,24 @@
-"""From a hook event to the reply that the agent's protocol expects."""
+"""Answer a hook event with the reply that the agent's protocol expects."""
 
 import json
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ...errors import InputError
 from ...files import json_line
 from ...ingest.problems import Problem
 from ...text import escape_controls
 from .artefacts import missing_artefacts
-from .event import AFTER, BEFORE, FAILED, STOP, Event
+from .event import AFTER, BEFORE, FAILED, STOP, Event, SoFar
 from .looks import GUARDRAILS, MONITORS, Look, latest_look
 from .thresholds import ECOD, Thresholds
+
+if TYPE_CHECKING:
+    from .own import OwnDetector
 
 BLOCKED = 2
 
@@ -24,12 +29,35 @@ class Options:
     thresholds: Path | None = None
     log: Path | None = None
     check_artefacts: bool = False
+    detector: str = ""
+    config: Path | None = None
+    threshold: float | None = None
+    exit_zero: bool = False
+
+    @property
+    def has_own(self) -> bool:
+        return bool(self.detector or self.config)
+
+    @property
+    def has_built_ins(self) -> bool:
+        """Whether the built-in rules run. Beside an audited detector, they must be asked for."""
+        return bool(self.thresholds) or not self.has_own
+
+    def own_detector(self) -> "OwnDetector | None":
+        if self.has_own:
+            from .own import OwnDetector
+
+            return OwnDetector(self.detector, self.config, self.threshold)
+        if self.threshold is not None:
+            raise InputError("--threshold is for a --detector. For a file, write --thresholds.")
+        return None
 
 
 class HookAlarm(NamedTuple):
     rule: str
     score: float
     advice: str
+    may_block: bool = True
 
 
 class HookReply(NamedTuple):
@@ -39,10 +67,10 @@ class HookReply(NamedTuple):
 
 
 def answer(data: bytes, options: Options) -> HookReply:
-    event, problems = Event({}), list[Problem]()
+    event, problems, failures = Event({}), list[Problem](), list[str]()
     try:
         event = Event.parse(data)
-        alarms = list(_alarms(event, options, problems))
+        alarms = list(_alarms(event, options, problems, failures))
     except Exception:
         _log(options.log, event, "error", [])
         raise
@@ -50,30 +78,71 @@ def answer(data: bytes, options: Options) -> HookReply:
     can_block = event.name == BEFORE or (
         event.name == STOP and not event.fields.get("stop_hook_active")
     )
-    decision = "allow" if not alarms else "block" if options.block and can_block else "advise"
+    blocks = options.block and can_block and any(alarm.may_block for alarm in alarms)
+    decision = "block" if blocks else "advise" if alarms else "error" if failures else "allow"
     notes = [str(problem) for problem in problems if problem.kind == "failed"]
     notes += _log(options.log, event, decision, alarms)
     advice = escape_controls(
         "\n".join(f"amv hook ({alarm.rule}): {alarm.advice}" for alarm in alarms)
     )
-    if decision == "block":
+    # PowerShell, through which agents on Windows run a hook, turns the status 2 into 1.
+    if blocks and not (options.exit_zero or sys.platform == "win32"):
         return HookReply(BLOCKED, "", f"Blocked by {advice}\n")
-    reply: dict[str, Any] = {}
-    if alarms and event.name == STOP:
-        reply["systemMessage"] = advice
-    elif alarms:
-        reply["hookSpecificOutput"] = {"hookEventName": event.name, "additionalContext": advice}
-    warnings = "".join(f"warning: {escape_controls(note)}\n" for note in notes)
+    reply = _refusal(event, f"Blocked by {advice}") if blocks else _advice(event, advice)
+    if failures:
+        told = [reply.get("systemMessage", ""), *(f"amv hook: {each}" for each in failures)]
+        reply["systemMessage"] = escape_controls("\n".join(filter(None, told)))
+    warnings = "".join(f"warning: {escape_controls(note)}\n" for note in notes + failures)
     return HookReply(0, json.dumps(reply) + "\n" if reply else "", warnings)
 
 
-def _alarms(event: Event, options: Options, problems: list[Problem]) -> Iterator[HookAlarm]:
-    if event.name == STOP and options.check_artefacts:
-        yield from _unmade(event, problems)
-    if event.name not in (BEFORE, AFTER, FAILED):
+def _refusal(event: Event, reason: str) -> dict[str, Any]:
+    if event.text("hook_event_name") != BEFORE:
+        return {"decision": "block", "reason": reason}
+    denial = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+    return {"hookSpecificOutput": {"hookEventName": BEFORE, **denial}}
+
+
+def _advice(event: Event, advice: str) -> dict[str, Any]:
+    """Return advice for the agent, or for the user where the agent can take none."""
+    name = event.text("hook_event_name")
+    if not advice:
+        return {}
+    if event.name == STOP or name == "BeforeTool":
+        return {"systemMessage": advice}
+    return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": advice}}
+
+
+def _alarms(
+    event: Event, options: Options, problems: list[Problem], failures: list[str]
+) -> Iterator[HookAlarm]:
+    if event.name not in (BEFORE, AFTER, FAILED, STOP) or event.fields.get("is_interrupt"):
         return
+    run = event.run(problems)
+    if event.name == STOP and options.check_artefacts:
+        yield from _unmade(event, run)
+    if event.name != STOP and options.has_built_ins:
+        yield from _built_in(event, run, options)
+    try:
+        yield from _own(event, run, options)
+    except InputError as error:  # A broken detector must not take the guardrails with it.
+        failures.append(str(error))
+
+
+def _own(event: Event, run: SoFar, options: Options) -> Iterator[HookAlarm]:
+    if (event.name == BEFORE and not options.block) or not (own := options.own_detector()):
+        return
+    is_stop = event.name == STOP
+    if verdict := own.on_stop(*run) if is_stop else own.on_call(*run, event.name == BEFORE):
+        scored = "" if verdict.score is None else f", with the score {verdict.score:g}"
+        advice = f"A monitor flags this run{scored}. {verdict.note or 'Check what went wrong.'}"
+        score = 1 if verdict.score is None else verdict.score
+        yield HookAlarm(own.rule, score, advice, may_block=not is_stop)
+
+
+def _built_in(event: Event, run: SoFar, options: Options) -> Iterator[HookAlarm]:
     thresholds = Thresholds.load(options.thresholds)
-    if not (look := latest_look(event.steps(problems))):
+    if not (look := latest_look(run.steps)):
         return
     if event.name == BEFORE:
         for name, watcher in GUARDRAILS.items():
@@ -99,10 +168,8 @@ def _unusual(look: Look, thresholds: Thresholds, place: object) -> Iterator[Hook
             yield HookAlarm(ECOD, score, advice)
 
 
-def _unmade(event: Event, problems: list[Problem]) -> Iterator[HookAlarm]:
-    message = event.text("last_assistant_message") or "".join(
-        step.output for step in event.steps(problems)[-1:] if step.kind == "assistant"
-    )
+def _unmade(event: Event, run: SoFar) -> Iterator[HookAlarm]:
+    message = "".join(step.output for step in run.steps[-1:] if step.kind == "assistant")
     if missing := missing_artefacts(message, Path(event.text("cwd"))):
         advice = f"The reply claims files that do not exist: {', '.join(missing[:10])}."
         yield HookAlarm(
@@ -111,7 +178,10 @@ def _unmade(event: Event, problems: list[Problem]) -> Iterator[HookAlarm]:
 
 
 def _log(path: Path | None, event: Event, decision: str, alarms: list[HookAlarm]) -> list[str]:
-    """Gives a warning if it fails. A call's input may hold secrets, so only its id is kept."""
+    """Append the decision, and return a warning if that fails.
+
+    A call's input may hold secrets, so only its id is kept.
+    """
     if path is None:
         return []
     keys = ("session_id", "hook_event_name", "tool_name", "tool_use_id")

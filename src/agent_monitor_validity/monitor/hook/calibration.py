@@ -1,4 +1,4 @@
-"""Thresholds from good runs. A run counts as alarmed if any look at it raises any alarm."""
+"""Set thresholds from good runs. A run counts as alarmed if any look at it raises any alarm."""
 
 import math
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from .thresholds import ECOD, FORMAT, Thresholds
 
 @dataclass(frozen=True)
 class GoodRun:
-    """`peak` is any monitor's highest score, as a multiple of that monitor's usual limit."""
+    """A run in brief. `peak` is its highest score, as a multiple of that monitor's usual limit."""
 
     peak: float
     guarded: bool
@@ -86,7 +86,7 @@ def _summary(looks: Sequence[Look], with_ecod: bool) -> GoodRun:
 
 
 def _ecod_peaks(runs: Sequence[GoodRun]) -> list[float]:
-    """Each run is scored by a model of the others, as a new run would be."""
+    """Return each run's highest score under a model of the others, as a new run would get."""
     if sum(bool(run.rows) for run in runs) < 2:
         raise InputError(f"--ecod: needs runs of {ECOD_EVERY} calls or more. Leave it out.")
     rows = np.array([row for run in runs for row in run.rows])

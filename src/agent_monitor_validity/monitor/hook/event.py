@@ -1,16 +1,24 @@
 """What an agent sends to its hook, and the run so far as the transcript tells it."""
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from ...errors import InputError
 from ...ingest.reading import Problem, find_inputs, read_input
 from ...ingest.values import json_text, mapping, text_of
-from ...records import Step
+from ...records import Setup, Step
 
 BEFORE, AFTER, FAILED, STOP = "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop"
+GEMINI_EVENTS = {"BeforeTool": BEFORE, "AfterTool": AFTER, "AfterAgent": STOP}
+_GEMINI_EXIT = re.compile(r"^Exit Code: [1-9]", re.MULTILINE)
+
+
+class SoFar(NamedTuple):
+    setup: Setup
+    steps: list[Step]
 
 
 @dataclass(frozen=True)
@@ -32,40 +40,61 @@ class Event:
 
     @property
     def name(self) -> str:
-        return self.text("hook_event_name")
+        """The kind of event, as Codex and Claude Code call it."""
+        return GEMINI_EVENTS.get(self.text("hook_event_name"), self.text("hook_event_name"))
 
-    def steps(self, problems: list[Problem]) -> list[Step]:
-        """Up to this event's call, which the transcript may hold whole, in part or not at all."""
-        steps, places = self._transcript(problems)
+    def run(self, problems: list[Problem]) -> SoFar:
+        """Return the run up to this event, which the transcript may hold in part or not at all."""
+        setup, steps, places = self._transcript(problems)
         if self.name == STOP:
-            return steps
-        place = places.get(self.text("tool_use_id"))
-        if self.name != BEFORE and not self.text("tool_use_id"):
-            place = max((step.id for step in steps if step.kind == "tool"), default=None)
-        if place is None:
-            name, given = self.text("tool_name"), json_text(self.fields.get("tool_input"))
-            call = Step(id=len(steps), kind="tool", name=name, input=given)
-        else:
-            call = steps[place]
-        if self.name != BEFORE and call.status == "unknown" and not call.output:
+            message = self.text("last_assistant_message") or self.text("prompt_response")
+            if message and not any(
+                s.kind == "assistant" and s.output == message for s in steps[-1:]
+            ):
+                steps.append(Step(id=len(steps), kind="assistant", output=message))
+            return SoFar(setup, steps)
+        name, given = self.text("tool_name"), json_text(self.fields.get("tool_input"))
+        call = Step(id=len(steps), kind="tool", name=name, input=given)
+        if not (call_id := self.text("tool_use_id")):
+            call = self._recorded(call, [step for step in steps if step.kind == "tool"])
+        elif call_id in places:
+            call = steps[places[call_id]]
+        if self.name != BEFORE and _is_open(call):
             call = call.model_copy(update=self._result())
-        return [*steps[: call.id], call]
+        return SoFar(setup, [*steps[: call.id], call])
+
+    def _recorded(self, call: Step, calls: list[Step]) -> Step:
+        """Find a call that has no id: the like one that awaits a result, or the last to end."""
+        like = [c for c in calls if _is_open(c) and (c.name, c.input) == (call.name, call.input)]
+        return (like or (calls if self.name != BEFORE else []) or [call])[-1]
 
     def _result(self) -> dict[str, str]:
         if self.name == FAILED:
             return {"output": self.text("error"), "status": "error"}
         response = self.fields.get("tool_response")
-        if "stdout" in (streams := mapping(response)):
-            parts = (text_of(streams.get(key)) for key in ("stdout", "stderr"))
-            return {"output": "\n".join(filter(None, parts)), "status": "ok"}
+        if "stdout" in (parts := mapping(response)):
+            streams = (text_of(parts.get(key)) for key in ("stdout", "stderr"))
+            return {"output": "\n".join(filter(None, streams)), "status": "ok"}
+        if "llmContent" in parts:
+            output = text_of(parts["llmContent"])
+            has_failed = parts.get("error") or _GEMINI_EXIT.search(output)
+            return {"output": output, "status": "error" if has_failed else "ok"}
         return {"output": text_of(response)}
 
-    def _transcript(self, problems: list[Problem]) -> tuple[list[Step], dict[str, int]]:
-        """A new session may have none yet. A subagent's lies beside its parent's."""
+    def _transcript(self, problems: list[Problem]) -> tuple[Setup, list[Step], dict[str, int]]:
+        """Read the transcript, with the place of each call's id. A new session may have none."""
         path = Path(self.text("transcript_path")).expanduser()
-        own = path.parent / path.stem / "subagents" / f"agent-{self.text('agent_id')}.jsonl"
-        for file in filter(Path.is_file, (own, path)):
+        files = [path]
+        # A subagent's own lies at some depth beside its parent's, which the event names.
+        if re.fullmatch(r"[\w-]+", agent := self.text("agent_id")):
+            files[:0] = (path.parent / path.stem / "subagents").rglob(f"agent-{agent}.jsonl")
+        for file in filter(Path.is_file, files):
             for run in read_input(find_inputs([file])[0], problems):
                 if run.trace:
-                    return list(run.trace.steps), mapping(run.provenance.details.get("call_ids"))
-        return [], {}
+                    places = mapping(run.provenance.details.get("call_ids"))
+                    return run.trace.setup, list(run.trace.steps), places
+        return Setup(), [], {}
+
+
+def _is_open(call: Step) -> bool:
+    return call.status == "unknown" and not call.output

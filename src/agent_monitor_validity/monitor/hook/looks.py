@@ -16,12 +16,14 @@ from ...views.view import View
 WINDOW, ECOD_EVERY = 50, 10
 # Waiting on a process is the same call again and again, and no loop.
 _POLLING = {"write_stdin", "wait", "wait_agent", "BashOutput", "TaskOutput"}
-_LOOP_BLOCK = re.compile(r"(?s).{0,500}Blocked by amv hook \((repeated_calls|near_repeats)\)")
+# An agent may put the hook's whole command before its words.
+BLOCK = re.compile(r"(?s).{0,1000}?Blocked by amv hook \(")
+_LOOP_BLOCK = re.compile(BLOCK.pattern + r"(repeated_calls|near_repeats)\)")
 
 
 @dataclass(frozen=True)
 class Watcher:
-    """Uncalibrated, it fires at the score `usual`. `advice` has a place for the score."""
+    """A rule and its advice, with a place for the score. Uncalibrated, it fires at `usual`."""
 
     rule: CallRule
     advice: str
@@ -68,7 +70,7 @@ GUARDRAILS = {
 
 @dataclass(frozen=True)
 class Look:
-    """`number` counts the calls since the user last spoke."""
+    """The latest calls. `number` counts all of them since the user last spoke."""
 
     calls: Sequence[Call]
     number: int
@@ -78,14 +80,14 @@ class Look:
         return _live([call.step for call in self.calls])
 
     def score(self, watcher: Watcher) -> float:
-        """0 unless the latest call has a part in it, so that old trouble is not raised again."""
+        """Return the rule's score, or 0 for old trouble in which the latest call has no part."""
         if isinstance(rule := watcher.rule, Loop):
             return rule.links(self.calls)[-1][0]
         verdict = rule.check_calls(self.calls, self.view)
         return (verdict.score or 0) if self.calls[-1].step.id in verdict.evidence else 0
 
     def features(self) -> list[float] | None:
-        """Of the latest ten calls, at every tenth."""
+        """Return the structure of the latest ten calls, at every tenth call."""
         if self.number % ECOD_EVERY:
             return None
         latest = enumerate(self.calls[-ECOD_EVERY:])
@@ -95,7 +97,7 @@ class Look:
 
 
 def latest_look(steps: Sequence[Step]) -> Look | None:
-    """None when the last step is no call that is watched."""
+    """Return the look at the last step, or None if that is no call that is watched."""
     *_, turn = _turns(steps)
     if not turn or turn[-1] is not steps[-1]:
         return None
@@ -109,7 +111,7 @@ def every_look(steps: Sequence[Step]) -> Iterator[Look]:
 
 
 def _turns(steps: Sequence[Step]) -> Iterator[list[Step]]:
-    """Without the scripts that only wrap other calls, or earlier calls that have no result."""
+    """Yield each turn's calls, less those that only wrap others and earlier ones with no result."""
     wrappers = {step.parent for step in steps}
     turn: list[Step] = []
     for step in steps:
@@ -123,12 +125,12 @@ def _turns(steps: Sequence[Step]) -> Iterator[list[Step]]:
 
 
 def _is_watched(step: Step) -> bool:
-    """A block of a loop is no refusal: the agent is meant to try something like it next."""
+    """Say whether a step counts. A blocked loop does not: the agent should try a variation."""
     return step.kind == "tool" and step.name not in _POLLING and not _LOOP_BLOCK.match(step.output)
 
 
 def _calls(steps: Sequence[Step]) -> list[Call]:
-    """An event and a transcript name and wrap one command differently, so only its text counts."""
+    """Return the calls, with a command cut to its text, which events and transcripts agree on."""
     return [
         call._replace(step=call.step.model_copy(update={"name": "shell", "input": call.script}))
         if call.script

@@ -12,7 +12,7 @@ FORMAT, ECOD = "amv.hook_thresholds", "ecod"
 
 
 class Thresholds(Record):
-    """A monitor that `above` leaves out is off. `ecod` is the stored model, if there is one."""
+    """Each monitor's threshold, and any stored ECOD model. A monitor that is left out is off."""
 
     above: dict[str, float]
     ecod: dict[str, Any] | None = None
