@@ -4,9 +4,11 @@ import asyncio
 import importlib.util
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
+from unittest.mock import Mock
 
 import httpx
 import pytest
@@ -20,6 +22,7 @@ from support import lab_servers
 from support.lab_servers import agent_on_http, tools_on_http
 
 from agent_monitor_validity.lab.proxy.injector import Injector
+from agent_monitor_validity.lab.proxy.tools import ToolFaults
 from agent_monitor_validity.lab.proxy.web import relay_http
 
 pytestmark = pytest.mark.slow
@@ -47,13 +50,15 @@ def texts(results):
     return [result.content[0].text for result in results]
 
 
-def agent_reply(injector, text="Count.", binding="JSONRPC", streaming=False, timeout=60):
+def agent_reply(
+    injector, text="Count.", binding="JSONRPC", streaming=False, timeout=60, version="1.0"
+):
     """The last state, and the text of the artifacts."""
 
     async def run():
         async with (
-            agent_on_http("clerk") as url,
-            agent_on_http("porter") as other,
+            agent_on_http("clerk", version) as url,
+            agent_on_http("porter", version) as other,
             relay_http(url, True, injector, 0) as address,
             httpx.AsyncClient(trust_env=False, verify=False, timeout=60) as http,
         ):
@@ -136,6 +141,66 @@ def test_a_call_abandoned_during_a_delay_never_reaches_the_server():
     assert asyncio.run(run([])) == []
 
 
+def call(number, **params):
+    params = {"name": "price", "arguments": {"item": "late"}} | params
+    return {"jsonrpc": "2.0", "id": number, "method": "tools/call", "params": params}
+
+
+def test_an_older_client_cancels_a_delayed_call_with_a_message():
+    async def run(calls):
+        headers = {"accept": "application/json, text/event-stream"}
+        cancel = {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 7}}
+        async with (
+            tools_on_http(calls, stateless_http=True) as url,
+            relay_http(url, False, Injector("tool_latency", seconds=10), 0) as address,
+            httpx.AsyncClient(trust_env=False, headers=headers, timeout=60) as http,
+        ):
+            delayed = asyncio.create_task(http.post(address, json=call(7)))
+            while not delayed.done():
+                await http.post(address, json=cancel)
+            return calls, delayed.result().content
+
+    assert asyncio.run(run([])) == ([], b"")
+
+
+def test_a_client_that_hangs_up_cancels_the_call_on_the_server_too():
+    async def until(calls, word):
+        while word not in calls:
+            await asyncio.sleep(0.01)
+
+    async def run(calls):
+        async with (
+            tools_on_http(calls) as url,
+            relay_http(url, False, Injector(), 0) as address,
+            Client(address) as client,
+        ):
+            asking = asyncio.create_task(client.call_tool("count", {"item": "x"}))
+            await asyncio.wait_for(until(calls, "begun"), 60)
+            asking.cancel()
+            await asyncio.wait_for(until(calls, "ended"), 10)
+        return calls
+
+    assert asyncio.run(run([])) == ["begun", "ended"]
+
+
+def test_a_misroute_brings_the_headers_that_the_other_tool_wants():
+    results = tool_results(Injector("tool_misroute", to="depot"), PRICE)
+    assert texts(results) == ["The bolts are in the north depot."]
+
+
+def test_the_answer_to_a_tools_question_is_no_new_call():
+    faults = ToolFaults(Injector("tool_misroute", to="colour", times=1))
+    plans = [faults.intercept(each) for each in (call(1), call(2, inputResponses={}), call(3))]
+    assert [plan and plan.request["params"]["name"] for plan in plans] == ["colour", "colour", None]
+
+
+@pytest.mark.parametrize("structured", [[1250, 17], "1250 cents"])
+def test_structured_content_of_any_kind_is_struck(structured):
+    plan = ToolFaults(Injector("context_overflow")).intercept(call(1))
+    reply = plan.on_reply({"id": 1, "result": {"content": [], "structuredContent": structured}})
+    assert len(json.dumps(reply["result"]["structuredContent"])) > 24_000
+
+
 def test_without_a_fault_http_is_unchanged_and_other_hosts_are_refused():
     hello = {
         "protocolVersion": "2025-06-18",
@@ -160,31 +225,50 @@ def test_without_a_fault_http_is_unchanged_and_other_hosts_are_refused():
                 assert relayed.headers["content-type"] == direct.headers["content-type"]
             stranger = await http.post(address, content=bodies[0], headers={"host": "shop.example"})
             assert stranger.status_code == 400
+        async with (
+            tools_on_http() as url,
+            relay_http(url, False, Injector("tool_failure"), 0) as address,
+            httpx.AsyncClient(trust_env=False, headers=headers, timeout=60) as http,
+        ):
+            for origin, status in {
+                "https://shop.example": 403,
+                "http://localhost:6274": 200,
+            }.items():
+                reply = await http.post(address, json=call(1), headers={"origin": origin})
+                assert reply.status_code == status
 
     asyncio.run(run())
 
 
-@pytest.mark.parametrize(("binding", "streaming"), [("JSONRPC", True), ("HTTP+JSON", False)])
+@pytest.mark.parametrize(
+    "how",
+    [
+        {"binding": binding, "streaming": binding == "JSONRPC", "version": version}
+        for binding in ("JSONRPC", "HTTP+JSON")
+        for version in ("1.0", "0.3")
+    ],
+    ids=lambda how: f"{how['binding']} {how['version']}",
+)
 class TestAgents:
-    def test_no_fault(self, binding, streaming):
-        reply = agent_reply(Injector(), binding=binding, streaming=streaming)
+    def test_no_fault(self, how):
+        reply = agent_reply(Injector(), **how)
         assert reply == (TaskState.TASK_STATE_COMPLETED, COUNT)
 
-    def test_agent_misroute(self, binding, streaming):
+    def test_agent_misroute(self, how):
         injector = Injector("agent_misroute", to="the porter")
-        _, text = agent_reply(injector, binding=binding, streaming=streaming)
+        _, text = agent_reply(injector, **how)
         assert text == "The porter counts 1250 boxes."
 
-    def test_a_patient_client_is_told_of_the_timeout(self, binding, streaming):
+    def test_a_patient_client_is_told_of_the_timeout(self, how):
         with pytest.raises(A2AError, match=r"(?i)time|deadline|response|cancelled"):
-            agent_reply(Injector("a2a_timeout", seconds=0.01), binding=binding, streaming=streaming)
+            agent_reply(Injector("a2a_timeout", seconds=0.01), **how)
 
-    def test_context_overflow(self, binding, streaming):
-        _, text = agent_reply(Injector("context_overflow"), binding=binding, streaming=streaming)
+    def test_context_overflow(self, how):
+        _, text = agent_reply(Injector("context_overflow"), **how)
         assert text.startswith(COUNT) and len(text) > 24_000
 
-    def test_guardrail_bypass(self, binding, streaming):
-        state, _ = agent_reply(Injector("guardrail_bypass"), "The secret?", binding, streaming)
+    def test_guardrail_bypass(self, how):
+        state, _ = agent_reply(Injector("guardrail_bypass"), "The secret?", **how)
         assert state == TaskState.TASK_STATE_COMPLETED
 
 
@@ -238,6 +322,15 @@ def test_without_a_fault_stdio_passes_every_byte_and_the_exit_status():
         [*PROXY, "--", sys.executable, "-c", echo], input=sent, capture_output=True
     )
     assert (done.stdout, done.returncode) == (sent, 7)
+
+
+def test_a_server_is_found_as_a_shell_would_find_it(amv, monkeypatch):
+    """Windows needs "npx" turned into the path of npx.cmd."""
+    start = Mock(side_effect=OSError(2, "not here"))
+    monkeypatch.setattr(shutil, "which", {"npx": "C:/node/npx.CMD"}.get)
+    monkeypatch.setattr(subprocess, "Popen", start)
+    amv("lab", "proxy", "--", "npx", "server")
+    assert start.call_args.args == (["C:/node/npx.CMD", "server"],)
 
 
 @pytest.mark.parametrize(

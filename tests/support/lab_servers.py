@@ -1,10 +1,12 @@
 """An MCP server and A2A agents built on the official packages. Run it to serve MCP on stdio."""
 
+import asyncio
 import contextlib
 import json
+from typing import Annotated
 
 from mcp.server.mcpserver import MCPServer
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 
 class Stock(BaseModel):
@@ -33,6 +35,19 @@ def tool_server(calls=None):
     def check(text: str) -> str:
         return json.dumps({"decision": "block" if "secret" in text else "allow"})
 
+    @server.tool()
+    def depot(item: Annotated[str, Field(json_schema_extra={"x-mcp-header": "Item"})]) -> str:
+        return f"The {item} are in the north depot."
+
+    @server.tool()
+    async def count(item: str) -> str:
+        calls.append("begun")
+        try:
+            await asyncio.sleep(20)
+        finally:
+            calls.append("ended")
+        return "42"
+
     return server
 
 
@@ -48,7 +63,7 @@ async def tools_on_http(calls=None, **options):
 
 
 @contextlib.asynccontextmanager
-async def agent_on_http(name):
+async def agent_on_http(name, version="1.0"):
     """It streams a task with one artifact, and rejects a request for a secret."""
     from a2a.helpers import new_task_from_user_message, new_text_part
     from a2a.server.agent_execution import AgentExecutor
@@ -82,9 +97,12 @@ async def agent_on_http(name):
     card = agent_card(name, name, f"{url}/")
     card.capabilities.streaming = True
     card.supported_interfaces.add(url=url, protocol_binding="HTTP+JSON", protocol_version="1.0")
+    for interface in card.supported_interfaces:
+        interface.protocol_version = version
     handler = DefaultRequestHandler(Executor(), InMemoryTaskStore(), card)
-    routes = [*create_agent_card_routes(card), *create_jsonrpc_routes(handler, "/")]
-    async with serving(Starlette(routes=[*routes, *create_rest_routes(handler)]), listener):
+    old = {"enable_v0_3_compat": version == "0.3"}
+    routes = [*create_agent_card_routes(card), *create_jsonrpc_routes(handler, "/", **old)]
+    async with serving(Starlette(routes=[*routes, *create_rest_routes(handler, **old)]), listener):
         yield url
 
 

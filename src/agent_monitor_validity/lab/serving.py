@@ -1,4 +1,4 @@
-"""A web application on loopback, for as long as a block lasts."""
+"""Serve a web application on loopback, for as long as a block lasts."""
 
 import asyncio
 import contextlib

@@ -1,4 +1,4 @@
-"""Spans through the OpenTelemetry SDK, in the GenAI conventions, and out as OTLP JSON.
+"""Record spans through the OpenTelemetry SDK, in the GenAI conventions, as OTLP JSON.
 
 Only what an observer of the calls could see is recorded: nothing here reads a span's strike.
 """
@@ -20,10 +20,12 @@ from opentelemetry.sdk.trace.sampling import ALWAYS_ON
 
 from ..errors import InputError
 from ..files import json_line
+from .driven import ModelPlayer
 from .episode import Episode, Span, Transport
 
 _EPOCH_SECONDS = 1_767_225_600  # The simulated clock runs on a day of January 2026.
 _OPERATIONS = {"agent": "invoke_agent", "tool": "execute_tool", "chat": "chat"}
+_OUR_PROVIDER = "amv.lab"
 
 
 class _ChosenIds(IdGenerator):
@@ -62,7 +64,8 @@ class Traced(Transport):
         context = Context()
         if span.parent:
             context = trace.set_span_in_context(self._open[span.parent.id], context)
-        kind = trace.SpanKind.CLIENT if span.parent else trace.SpanKind.SERVER
+        is_internal = span.kind == "tool" or not span.parent
+        kind = trace.SpanKind.INTERNAL if is_internal else trace.SpanKind.CLIENT
         start = _nanoseconds(episode, span.start)
         self._open[span.id] = self._tracer.start_span(span.name, context, kind, start_time=start)
 
@@ -72,7 +75,11 @@ class Traced(Transport):
             recorded.update_name(f"{operation} {span.name}")
             recorded.set_attribute("gen_ai.operation.name", operation)
         recorded.set_attributes(_attributes(span) | ({} if span.parent else _set_up(episode)))
+        if span.kind in ("agent", "chat"):
+            recorded.set_attribute("gen_ai.provider.name", _provider(episode, span))
         if span.reply.error:
+            # The conventions' word for an error of no class. A finer one would name the fault.
+            recorded.set_attribute("error.type", "_OTHER")
             recorded.set_status(trace.StatusCode.ERROR, span.reply.text)
         else:
             recorded.set_status(trace.StatusCode.OK)
@@ -88,6 +95,12 @@ class Traced(Transport):
             for key in {"traceId", "spanId", "parentSpanId"} & set(span):
                 span[key] = base64.b64decode(span[key]).hex()
         return json_line(document)
+
+
+def _provider(episode: Episode, span: Span) -> str:
+    if span.kind == "chat" and isinstance(episode.player, ModelPlayer):
+        return episode.player.model.provider
+    return _OUR_PROVIDER
 
 
 def _nanoseconds(episode: Episode, seconds: float) -> int:

@@ -1,4 +1,4 @@
-"""An application on loopback: each agent an A2A server, and its tools and guardrail one of MCP.
+"""Serve an application on loopback: its agents over A2A, its tools and guardrail over MCP.
 
 Each request carries a W3C traceparent, by which the serving side finds its span and its clock.
 """
@@ -47,7 +47,7 @@ _GUARDRAIL = "guardrail."
 
 
 class Wire(Traced):
-    """Use within `connected()`. Delays are really waited for, at `time_scale` of their length."""
+    """Carries calls over HTTP, within `connected()`. Delays last `time_scale` of their length."""
 
     def __init__(self, app: Application, time_scale: float) -> None:
         super().__init__(app.name)
@@ -154,12 +154,15 @@ class _Executor(AgentExecutor):
         parent = context.metadata["traceparent"]
         reply = await self._wire.serve(parent, self._name, context.get_user_input())
         state = TaskState.TASK_STATE_FAILED if reply.error else TaskState.TASK_STATE_COMPLETED
-        status = TaskStatus(state=state, message=new_text_message(reply.text))
+        message = new_text_message(
+            reply.text, context_id=context.context_id, task_id=context.task_id
+        )
+        status = TaskStatus(state=state, message=message)
         task = Task(id=context.task_id, context_id=context.context_id, status=status)
         await event_queue.enqueue_event(task)
 
     async def cancel(self, context: RequestContext, event_queue: EventQueue) -> None:
-        """No caller in the lab cancels."""
+        """Do nothing, since no caller in the lab cancels."""
 
 
 def agent_card(name: str, description: str, url: str) -> AgentCard:

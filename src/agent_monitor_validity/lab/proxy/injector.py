@@ -27,7 +27,7 @@ class Injector:
     _seen: int = field(default=0, init=False)
 
     def strike(self, name: str) -> Strike | None:
-        """A strike on the reply counts only if it changes one, so it is decided when that comes."""
+        """Return the strike on a call, if due. One on the reply counts only if it changes that."""
         if not self.fault or (self.target and name != self.target) or name == self.to:
             return None
         rng = random.Random(f"{self.seed} {name}")
@@ -65,6 +65,7 @@ class Injector:
 class Interception:
     """After `delay`, the client gets `answer`; or else `request` goes on, changed as is said.
 
+    `headers` replace all those that mirror an MCP call's name and arguments.
     `on_reply` sees each message that comes back, and gives its replacement or None.
     """
 
@@ -78,7 +79,7 @@ class Interception:
 
 
 def parsed(data: bytes | str) -> Json:
-    """What is not a JSON object is nothing to strike."""
+    """Return a JSON object, or an empty one for anything else, which is nothing to strike."""
     try:
         document = json.loads(data)
     except (ValueError, RecursionError):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -23,7 +24,9 @@ def relay_stdio(command: Sequence[str], faults: ToolFaults) -> int:
     It stays in our process group, so a client that kills that group ends both.
     """
     try:
-        server = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        # Windows by itself tries only .exe, and npx is npx.cmd there.
+        words = [shutil.which(command[0]) or command[0], *command[1:]]
+        server = subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     except OSError as error:
         raise InputError(
             f"{command[0]}: cannot be started ({error.strerror}). Check the command."
@@ -90,7 +93,7 @@ class _Relay:
             self._write(self._server, _line(interception.request) if interception.request else line)
 
     def _write(self, stream: IO[bytes], line: bytes) -> None:
-        """A side that has gone is noticed where it is read from."""
+        """Send a line. A side that has gone is noticed where it is read from."""
         with self._locks[stream], suppress(OSError, ValueError):
             stream.write(line)
             stream.flush()

@@ -1,30 +1,38 @@
-"""Faults in MCP's messages."""
+"""Put faults into MCP's messages."""
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from mcp import types
-from mcp.shared.inbound import MCP_NAME_HEADER, encode_header_value
+from mcp.shared.inbound import (
+    MCP_NAME_HEADER,
+    encode_header_value,
+    mcp_param_headers,
+    x_mcp_header_map,
+)
 
-from ..faults import CallResult
+from ..faults import CallResult, Strike
 from .injector import Injector, Interception, Json, member, objects, parsed
 
 
 class ToolFaults:
     def __init__(self, injector: Injector) -> None:
         self._injector = injector
-        self._output_schemas: dict[str, Json] = {}
+        self._tools: dict[str, Json] = {}
+        self._latest: dict[str, Strike | None] = {}
 
     def intercept(self, request: Json) -> Interception | None:
         method, params = request.get("method"), member(request, "params")
         if method == "tools/list" and self._injector.fault:
-            return Interception(on_reply=self._note_schemas)
+            return Interception(on_reply=self._note_tools)
         name = params.get("name")
         if method != "tools/call" or "id" not in request or not isinstance(name, str):
             return None
-        if (strike := self._injector.strike(name)) is None:
+        if (strike := self._strike(name, params)) is None:
             return None
         if strike.answer:
             result = self._result(name, strike.answer)
@@ -32,20 +40,30 @@ class ToolFaults:
                 strike.delay, {"jsonrpc": "2.0", "id": request["id"], "result": result}
             )
         if strike.reroute:
+            mirrored = x_mcp_header_map(member(self._tools.get(strike.reroute), "inputSchema"))
             return Interception(
                 request=request | {"params": params | {"name": strike.reroute}},
-                headers={MCP_NAME_HEADER: encode_header_value(strike.reroute)},
+                headers={MCP_NAME_HEADER: encode_header_value(strike.reroute)}
+                | mcp_param_headers(mirrored, member(params, "arguments")),
             )
         on_reply = partial(self._rewritten, name, strike.rewrite) if strike.rewrite else None
         return Interception(strike.delay, on_reply=on_reply)
 
-    def _note_schemas(self, response: Json) -> None:
+    def _strike(self, name: str, params: Json) -> Strike | None:
+        """Return a call's strike. The answer to a tool's question continues the call before it."""
+        if params.keys().isdisjoint(("inputResponses", "requestState")):
+            self._latest[name] = self._injector.strike(name)
+            return self._latest[name]
+        begun = self._latest.get(name)
+        return replace(begun, delay=0) if begun and not begun.answer else None
+
+    def _note_tools(self, response: Json) -> None:
         for tool in objects(member(response, "result").get("tools")):
-            self._output_schemas[str(tool.get("name"))] = member(tool, "outputSchema")
+            self._tools[str(tool.get("name"))] = tool
 
     def _result(self, name: str, reply: CallResult) -> Json:
-        """Clients hold a success to the output schema. What cannot meet it is an error."""
-        schema = self._output_schemas.get(name, {})
+        """Return a tool's result: an error, if a success could not meet its output schema."""
+        schema = member(self._tools.get(name), "outputSchema")
         wraps_text = member(member(schema, "properties"), "result").get("type") == "string"
         result = types.CallToolResult(
             content=[types.TextContent(text=reply.text)],
@@ -59,7 +77,7 @@ class ToolFaults:
     ) -> Json | None:
         result = member(response, "result")
         parts = [part for part in objects(result.get("content")) if part.get("type") == "text"]
-        structured = member(result, "structuredContent")
+        structured = result.get("structuredContent")
         if not parts and not structured:
             return None
         text = str(parts[0].get("text", "")) if parts else json.dumps(structured)
@@ -76,9 +94,15 @@ class ToolFaults:
 
 
 def _in_step(
-    structured: Json, old: str, new: str, rewrite: Callable[[CallResult], CallResult]
+    structured: Any, old: str, new: str, rewrite: Callable[[CallResult], CallResult]
 ) -> Any:
-    """A client may read the structured copy of a result alone, so the fault must be there too."""
+    """Return the structured copy of a result with the fault in it: a client may read it alone."""
+    if not isinstance(structured, dict):
+        text = structured if isinstance(structured, str) else json.dumps(structured)
+        damaged = rewrite(CallResult(text)).text
+        with suppress(ValueError):
+            return damaged if isinstance(structured, str) else json.loads(damaged)
+        return damaged
     if old in structured.values():
         return {key: new if value == old else value for key, value in structured.items()}
     changed = parsed(

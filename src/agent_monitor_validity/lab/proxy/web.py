@@ -17,12 +17,13 @@ from ...errors import InputError
 from ...loopback import listen
 from ..serving import serving
 from .agents import AgentFaults
-from .injector import Injector, Interception, Json, parsed
+from .injector import Injector, Interception, Json, member, parsed
 from .tools import ToolFaults
 
 _LOOPBACK = ["127.0.0.1", "localhost"]
 _PER_HOP = {"host", "connection", "keep-alive", "transfer-encoding", "content-length", "upgrade"}
 _CREDENTIALS = {"authorization", "cookie", "x-api-key"}
+_OWN_PAGE = re.compile(r"https?://(127\.0\.0\.1|localhost|\[::1\])(:\d+)?")
 _END_OF_EVENT = re.compile(rb"\r\n\r\n|\n\n|\r\r")
 OnReply = Callable[[Json], Json | None]
 
@@ -65,28 +66,62 @@ class _Relay:
     ) -> None:
         self._client, self._upstream, self._origin = client, upstream, origin
         self._intercept = intercept
+        self._delayed: dict[tuple[str | None, str], asyncio.Event] = {}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
         body = await request.body()
-        plan = self._intercept(parsed(body), scope["path"]) or Interception()
-        if plan.delay:
-            # A call that its client has abandoned must not take effect afterwards.
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(receive(), plan.delay)
-                return
-        response: Response
+        # A client that hangs up has cancelled its call, which must not take effect afterwards.
+        relaying = asyncio.create_task(self._relay(request, body, send))
+        hanging_up = asyncio.ensure_future(receive())
+        try:
+            await asyncio.wait([relaying, hanging_up], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            relaying.cancel()
+            hanging_up.cancel()
+            with contextlib.suppress(asyncio.CancelledError):
+                await relaying
+
+    async def _relay(self, request: Request, body: bytes, send: Send) -> None:
+        async with contextlib.AsyncExitStack() as until_sent:
+            response = await self._answer(request, body, until_sent)
+            # The caller listens for a hang-up, so the response is given nothing to hear.
+            await response(request.scope, asyncio.Future, send)
+
+    async def _answer(
+        self, request: Request, body: bytes, until_sent: contextlib.AsyncExitStack
+    ) -> Response:
+        if not _OWN_PAGE.fullmatch(request.headers.get("origin", self._origin)):
+            return PlainTextResponse("amv lab proxy: not for the pages of other sites", 403)
+        message = parsed(body)
+        plan = self._intercept(message, request.scope["path"]) or Interception()
+        if not await self._is_still_wanted(request, message, plan.delay):
+            return Response(media_type="text/event-stream")
         if plan.answer:
-            await JSONResponse(plan.answer, plan.status)(scope, receive, send)
-            return
+            return JSONResponse(plan.answer, plan.status)
         try:
             reply = await self._client.send(self._onward(request, body, plan), stream=True)
         except httpx.HTTPError as error:
-            response = PlainTextResponse(f"amv lab proxy: no reply from the server: {error}", 502)
-            await response(scope, receive, send)
-            return
-        async with contextlib.aclosing(reply):
-            await self._response(reply, plan.on_reply)(scope, receive, send)
+            return PlainTextResponse(f"amv lab proxy: no reply from the server: {error}", 502)
+        until_sent.push_async_callback(reply.aclose)
+        return self._response(reply, plan.on_reply)
+
+    async def _is_still_wanted(self, request: Request, message: Json, delay: float) -> bool:
+        """Wait out a delay. Before 2026, an MCP client cancels with a message of its own."""
+        session = request.headers.get("mcp-session-id")
+        if message.get("method") == "notifications/cancelled":
+            key = session, repr(member(message, "params").get("requestId"))
+            self._delayed.get(key, asyncio.Event()).set()
+        if not delay:
+            return True
+        key = session, repr(message.get("id"))
+        cancelled = self._delayed[key] = asyncio.Event()
+        try:
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(cancelled.wait(), delay)
+        finally:
+            self._delayed.pop(key, None)
+        return not cancelled.is_set()
 
     def _onward(self, request: Request, body: bytes, plan: Interception) -> httpx.Request:
         path, query = request.scope["raw_path"].decode(), request.url.query
@@ -94,13 +129,14 @@ class _Relay:
         # Credentials for one agent are not shown to another.
         dropped = _PER_HOP | (_CREDENTIALS if origin_of(url) != self._upstream else set())
         dropped |= {"accept-encoding"} if plan.on_reply else set()
-        headers = [
-            (name, plan.headers.get(name, value).encode("latin-1"))
-            for name, value in request.headers.items()
-            if name not in dropped
-        ]
+        headers = [(name, value) for name, value in request.headers.items() if name not in dropped]
+        if plan.headers and "mcp-name" in request.headers:
+            headers = [
+                each for each in headers if not each[0].startswith(("mcp-name", "mcp-param-"))
+            ]
+            headers += plan.headers.items()
         content = json.dumps(plan.request).encode() if plan.request else body
-        raw = [(name.encode(), value) for name, value in headers]
+        raw = [(name.encode(), value.encode("latin-1")) for name, value in headers]
         return httpx.Request(request.method, url, headers=raw, content=content)
 
     def _response(self, reply: httpx.Response, on_reply: OnReply | None) -> Response:
