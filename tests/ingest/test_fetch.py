@@ -1,3 +1,6 @@
+import io
+import random
+import tarfile
 import threading
 import zipfile
 from datetime import UTC, datetime, timedelta
@@ -10,7 +13,14 @@ from support.corpus import contents, lay_out, line, source
 
 from agent_monitor_validity.errors import InputError
 from agent_monitor_validity.files import sha256
-from agent_monitor_validity.ingest.fetch import ATTEMPTS, LONGEST_WAIT, fetch, fetch_wheel
+from agent_monitor_validity.ingest.fetch import (
+    ATTEMPTS,
+    LONGEST_WAIT,
+    MOST_SINGLE_FILES,
+    fetch,
+    fetch_github,
+    fetch_wheel,
+)
 from agent_monitor_validity.ingest.pins import SourceFiles, parse_pins, pin_folder
 from agent_monitor_validity.prereg.sources import Upstream
 
@@ -23,6 +33,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         path = unquote(self.path[1:])
         self.server.asked.append(path)
+        self.server.tokens.append(self.headers["Authorization"])
         mishap = self.server.mishaps.pop(0) if self.server.mishaps else None
         body = self.server.files.get(path, b"")
         status, headers = mishap if isinstance(mishap, tuple) else (200 if body else 404, {})
@@ -41,6 +52,7 @@ def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.files, server.mishaps, server.asked = {"a.json": b"[1, 2, 3]\n"}, [], []
+        server.tokens = []
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
@@ -68,6 +80,7 @@ def test_files_are_downloaded_once_and_a_damaged_copy_again(server, tmp_path):
     [
         ([(503, {}), "cut", (500, {})], [0.5, 1, 2]),
         ([(429, {"Retry-After": "7"})], [7]),
+        ([(429, {}), (429, {})], [60, 60]),
         ([(403, {"Retry-After": "86400"})], [LONGEST_WAIT]),
         ([(503, {"Retry-After": "soon"})], [0.5]),
         ([(429, {"Retry-After": "Mon, 01 Jan 2001 00:00:00 GMT"})], [0]),
@@ -167,6 +180,61 @@ def test_a_github_source_is_read_at_its_commit():
     assert upstream.base_url == f"https://raw.githubusercontent.com/owner/name/{'a' * 40}"
     with pytest.raises(ValueError, match='"github" with "commit"'):
         Upstream(github="owner/name")
+
+
+@pytest.fixture
+def github(server, monkeypatch):
+    """Our server in GitHub's place, for both archives and single files."""
+    monkeypatch.setattr("agent_monitor_validity.ingest.fetch.GITHUB_ARCHIVES", server.url)
+    monkeypatch.setattr(Upstream, "base_url", server.url)
+    monkeypatch.delenv("GITHUB_TOKEN", raising=False)
+    return Upstream(github="owner/name", commit="a" * 40)
+
+
+def archive_of(files):
+    """As GitHub makes one: a comment, and everything under one folder."""
+    packed, comment = io.BytesIO(), {"comment": "a" * 40}
+    with tarfile.open(fileobj=packed, mode="w:gz", pax_headers=comment) as archive:
+        for path, data in files.items():
+            member = tarfile.TarInfo(f"name-{'a' * 40}/{path}")
+            member.size = len(data)
+            archive.addfile(member, io.BytesIO(data))
+    return packed.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("mishaps", "singly"), [([], range(2, 3)), (["cut"], range(15, 45)), ([(429, {})], [56])]
+)
+def test_many_files_come_in_one_archive(server, github, tmp_path, mishaps, singly):
+    chance = random.Random(0)
+    names = [*AWKWARD, *(f"runs/{n}.json" for n in range(MOST_SINGLE_FILES + 1))]
+    wanted = {name: chance.randbytes(3000) for name in names}
+    packed = wanted | {"runs/1.json": b"rewritten on export", "unpinned": b"1"}
+    del packed["runs/2.json"]
+    server.files = wanted | {f"owner/name/tar.gz/{'a' * 40}": archive_of(packed)}
+    server.mishaps, files = mishaps, pinned(wanted, tmp_path)
+    fetch_github(files, github)
+    assert {path: files.read(path) for path in files.matching()} == wanted
+    assert len(server.asked) - 1 in singly and len(contents(tmp_path)) == len(wanted)
+
+
+def test_a_token_is_sent_only_to_github_and_only_once_it_limits_us(
+    server, github, tmp_path, monkeypatch
+):
+    def slept(name, mishaps, fetching=lambda files, sleep: fetch_github(files, github, sleep)):
+        server.mishaps, server.tokens, waits = mishaps, [], []
+        fetching(pinned(server.files, tmp_path / name), waits.append)
+        return waits, server.tokens
+
+    with pytest.raises(InputError, match=r"too many requests.*set GITHUB_TOKEN"):
+        slept("none", [(429, {})] * ATTEMPTS)
+    monkeypatch.setenv("GITHUB_TOKEN", "made-up")
+    assert slept("free", []) == ([], [None])
+    assert slept("limited", [(429, {})]) == ([0], [None, "Bearer made-up"])
+    elsewhere = slept("other", [(429, {})], lambda files, sleep: fetch(files, server.url, sleep))
+    assert elsewhere == ([60], [None, None])
+    with pytest.raises(InputError, match=r"HTTP 404\. Check GITHUB_TOKEN"):
+        slept("stale", [(429, {}), (404, {})])
 
 
 def test_pins_are_read_as_sha256sum_prints_them():

@@ -1,13 +1,17 @@
-"""Downloading pinned files into the cache, from their upstream or from a mirror."""
+"""Download pinned files into the cache, from their upstream or from a mirror."""
 
+import io
+import os
 import re
 import subprocess
 import sys
+import tarfile
 import tempfile
 import time
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
@@ -17,12 +21,16 @@ import tenacity
 
 from ..errors import InputError
 from ..files import read_bytes, sha256, write_atomic
+from ..prereg.sources import Upstream
 from ..progress import progress
 from ..retry_after import retry_after
 from .pins import SourceFiles
 
 ATTEMPTS = 4
 LONGEST_WAIT = 120
+# GitHub limits requests at an unpublished rate, and asks for a minute's pause when it does.
+MOST_SINGLE_FILES, RATE_LIMIT_WAIT = 50, 60
+GITHUB_ARCHIVES = "https://codeload.github.com"
 _TRANSIENT = {408, 429, 500, 502, 503, 504}
 _RESUME = "Run `amv fetch` again to resume, or name a copy with --mirror or AMV_MIRROR."
 
@@ -41,15 +49,18 @@ class Altered(InputError):
         self.files, self.path, self.found = files, path, found
 
 
-def fetch(files: SourceFiles, base: str, sleep: Sleep = time.sleep) -> int:
-    """Cache each pinned file that is not cached, from a folder or an address. Gives how many."""
+def fetch(files: SourceFiles, base: str, sleep: Sleep = time.sleep, token: str = "") -> int:
+    """Cache each pinned file that is not cached, from a folder or an address, and count them.
+
+    `token` is sent only once the server has limited our rate, so a stale one does no harm before.
+    """
     missing = _missing(files)
     if missing and is_address(base):
         with httpx.Client(follow_redirects=True, timeout=60) as client:
 
             def download(path: str) -> None:
                 url = f"{base.rstrip('/')}/{quote(path)}"
-                _keep(files, path, _download(client, url, sleep), url)
+                _keep(files, path, _download(client, url, sleep, token), url)
 
             _for_each(files, missing, download)
     elif missing:
@@ -67,8 +78,43 @@ def fetch(files: SourceFiles, base: str, sleep: Sleep = time.sleep) -> int:
     return len(missing)
 
 
+def fetch_github(files: SourceFiles, upstream: Upstream, sleep: Sleep = time.sleep) -> None:
+    """Cache a commit's pinned files: many from its archive, and the rest one by one."""
+    if len(missing := _missing(files)) > MOST_SINGLE_FILES:
+        address = f"{GITHUB_ARCHIVES}/{upstream.github}/tar.gz/{upstream.commit}"
+        # An archive may fail, lack a file or rewrite it. What is still missing is asked for singly.
+        with suppress(httpx.HTTPError, tarfile.TarError):
+            found = _archived(address, set(missing))
+            for path, data in progress(found, f"fetch {files.name}", len(missing)):
+                with suppress(Altered):
+                    _keep(files, path, data, address)
+    fetch(files, upstream.base_url, sleep, os.environ.get("GITHUB_TOKEN", "").strip())
+
+
+def _archived(address: str, wanted: set[str]) -> Iterator[tuple[str, bytes]]:
+    """Yield the wanted files of a tar archive as it arrives, and stop at the last of them."""
+    with httpx.stream("GET", address, follow_redirects=True, timeout=60) as response:
+        body = _Body(response.raise_for_status().iter_bytes(tarfile.RECORDSIZE))
+        with tarfile.open(fileobj=body, mode="r|gz") as archive:
+            while wanted and (member := archive.next()):
+                path = member.name.partition("/")[2]
+                if path in wanted and member.isfile() and (file := archive.extractfile(member)):
+                    wanted.remove(path)
+                    yield path, file.read()
+
+
+class _Body(io.RawIOBase):
+    """A response as a file, which tarfile reads one record at a time."""
+
+    def __init__(self, records: Iterator[bytes]) -> None:
+        self._records = records
+
+    def read(self, size: int = -1) -> bytes:
+        return next(self._records, b"")
+
+
 def fetch_wheel(files: SourceFiles, requirement: str, digest: str) -> int:
-    """The wheel is read as an archive. It is never installed, and none of its code runs."""
+    """Cache the pinned files of a wheel, which is never installed. None of its code runs."""
     if not (missing := _missing(files)):
         return 0
     with tempfile.TemporaryDirectory() as folder:
@@ -120,7 +166,7 @@ def _keep(files: SourceFiles, path: str, data: bytes, origin: object) -> None:
 
 
 def _mirrored(folder: Path, path: str) -> Path:
-    """A mirror made on Windows lacks the characters, and the endings of names, that it forbids."""
+    """Find a file in a mirror. One made on Windows lacks what Windows forbids in a name."""
     for forbidden in (None, "_", ""):
         spelling = path if forbidden is None else re.sub(r'[<>:"|?*\\]', forbidden, path)
         for name in (spelling, re.sub(r"[ .]+(?=/|$)", "", spelling)):
@@ -136,7 +182,7 @@ class _Failure(Exception):
     wait: float | None = None
 
 
-def _download(client: httpx.Client, url: str, sleep: Sleep) -> bytes:
+def _download(client: httpx.Client, url: str, sleep: Sleep, token: str) -> bytes:
     def wait(state: tenacity.RetryCallState) -> float:
         asked = getattr(state.outcome and state.outcome.exception(), "wait", None)
         return 0.25 * 2.0**state.attempt_number if asked is None else min(asked, LONGEST_WAIT)
@@ -144,18 +190,27 @@ def _download(client: httpx.Client, url: str, sleep: Sleep) -> bytes:
     may_pass = tenacity.retry_if_exception(lambda e: isinstance(e, _Failure) and e.may_pass)
     stop = tenacity.stop_after_attempt(ATTEMPTS)
     try:
-        return tenacity.Retrying(sleep, stop, wait, may_pass, reraise=True)(_get, client, url)
+        retrying = tenacity.Retrying(sleep, stop, wait, may_pass, reraise=True)
+        return retrying(_get, client, url, token)
     except _Failure as failure:
         raise InputError(f"{url}: could not be downloaded ({failure.cause}). {_RESUME}") from None
 
 
-def _get(client: httpx.Client, url: str) -> bytes:
+def _get(client: httpx.Client, url: str, token: str) -> bytes:
     try:
         response = client.get(url)
     except (httpx.RequestError, httpx.InvalidURL) as error:
         raise _Failure(str(error) or type(error).__name__) from error
     if response.is_success:
         return response.content
-    # GitHub's rate limit answers 403, with a time to come back.
     code, asked = response.status_code, retry_after(response.headers)
-    raise _Failure(f"HTTP {code}", code in _TRANSIENT or asked is not None, asked)
+    has_token = "authorization" in response.request.headers
+    # GitHub's rate limit may also answer 403, with a time to come back.
+    if code == 429 or (code == 403 and asked is not None):
+        if token and not has_token:
+            client.headers["Authorization"] = f"Bearer {token}"
+            raise _Failure(f"HTTP {code}", wait=0)
+        cause = f"HTTP {code}: too many requests. Wait an hour or, for GitHub, set GITHUB_TOKEN"
+        raise _Failure(cause, wait=RATE_LIMIT_WAIT if asked is None else asked)
+    cause = f"HTTP {code}" + (". Check GITHUB_TOKEN" if has_token and code < 500 else "")
+    raise _Failure(cause, code in _TRANSIENT or asked is not None, asked)

@@ -17,7 +17,7 @@ _LITTER = re.compile(r"(^|/)(\.|__MACOSX/|Thumbs\.db$|desktop\.ini$)")
 
 
 def parse_pins(text: str, place: object) -> dict[str, str]:
-    """Path to digest, from lines as `sha256sum` prints them."""
+    """Return each path's digest, from lines as `sha256sum` prints them."""
     pins: dict[str, str] = {}
     for number, line in enumerate(text.split("\n"), 1):
         if not line.strip() or line.startswith("#"):
@@ -35,7 +35,7 @@ def parse_pins(text: str, place: object) -> dict[str, str]:
 
 
 def pin_folder(folder: Path) -> str:
-    """Without hidden files and folders, or what a desktop leaves in one."""
+    """Return the pins of a folder's files, less hidden ones and what a desktop leaves there."""
     paths = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*"))
     files = [path for path in paths if (folder / path).is_file() and not _LITTER.search(path)]
     return "".join(f"{sha256(read_bytes(folder / path))}  {path}\n" for path in files)
@@ -43,7 +43,7 @@ def pin_folder(folder: Path) -> str:
 
 @dataclass(frozen=True)
 class SourceFiles:
-    """`base` holds the runs of the source that this one builds on, if any."""
+    """A source's pinned files. `base` holds the runs of the source that it builds on, if any."""
 
     name: str
     pins: Mapping[str, str]
@@ -51,7 +51,7 @@ class SourceFiles:
     base: Sequence[Run] = ()
 
     def matching(self, pattern: str = "*") -> list[str]:
-        """Pinned paths in order. `*` also matches `/`."""
+        """Return the pinned paths that match, in order. `*` also matches `/`."""
         return sorted(path for path in self.pins if fnmatchcase(path, pattern))
 
     def cached(self, path: str) -> bytes | None:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ...errors import InputError
 from ...ingest.fetch import fetch as fetch_files
-from ...ingest.fetch import fetch_wheel, is_address
+from ...ingest.fetch import fetch_github, fetch_wheel, is_address
 from ...ingest.pins import SourceFiles, parse_pins, pin_folder
 from ...prereg.sources import Source
 from ..folder import LOCAL, Study
@@ -28,6 +28,8 @@ def fetch(study: Study, mirror: str | None = None, repin: bool = True) -> StageR
             fetch_files(files, _in_mirror(mirror, source.name, twins))
         elif upstream.wheel and upstream.sha256:
             fetch_wheel(files, upstream.wheel, upstream.sha256)
+        elif upstream.github:
+            fetch_github(files, upstream)
         else:
             fetch_files(files, upstream.base_url)
         counts[source.name] = len(files.pins)
@@ -47,7 +49,7 @@ def source_files(study: Study, source: Source) -> SourceFiles:
 
 
 def _in_mirror(mirror: str, name: str, twins: list[str]) -> str:
-    """A source with no folder of its own uses that of one with the same upstream."""
+    """Return a source's place in a mirror: its own, or that of one with the same upstream."""
     if is_address(mirror):
         return f"{mirror.rstrip('/')}/{name}"
     folders = [Path(mirror).expanduser() / each for each in (name, *twins)]
@@ -55,7 +57,7 @@ def _in_mirror(mirror: str, name: str, twins: list[str]) -> str:
 
 
 def _pin_own_folder(study: Study, source: Source) -> None:
-    """A source with no upstream lies in corpus/<name>/, and is pinned as it is until the freeze."""
+    """Pin a source that has no upstream as it lies in corpus/<name>/, until the freeze."""
     folder = study.root / "corpus" / source.name
     if not is_done(study, "freeze") or study.plan.manifest.kind == "reanalysis":
         if pins := pin_folder(folder):
