@@ -1,12 +1,14 @@
 PYTHON ?= python3
 STUDY ?= .
 BIN := .venv/bin
+TRIALS := .venv/trials
 RUN := $(PYTHON) run.py
 VERBS := status plan fetch pool scrub freeze amend decide sample packets annotate collect adjudicate gate \
 	lock detect confirmatory exploratory paper osf release verify reproduce
 
 .NOTPARALLEL:
-.PHONY: setup demo test test-fast lint schema bench coverage local-judge pins wheels clean $(VERBS)
+.PHONY: setup demo test test-fast lint schema bench coverage local-judge pins clean $(VERBS)
+.PHONY: wheels real-agents real-label-studio
 
 setup:
 	@$(RUN) setup
@@ -46,9 +48,21 @@ wheels: setup
 	@for python in 3.11 3.12 3.13 3.14; do \
 	for system in x86_64-pc-windows-msvc aarch64-apple-darwin x86_64-apple-darwin; do \
 		echo "Python $$python on $$system"; \
-		$(BIN)/uv pip install --quiet --dry-run --target .venv/nowhere --only-binary :all: \
+		$(BIN)/uv pip install --quiet --dry-run --target $(TRIALS)/nowhere --only-binary :all: \
 			--python-version $$python --python-platform $$system -r requirements.lock || exit; \
 	done; done
+
+real-agents: setup
+	npm install --prefix $(TRIALS)/agents --no-audit --no-fund --no-update-notifier \
+		@anthropic-ai/claude-code@2.1.358 @google/gemini-cli@0.72.0
+	AMV_TEST_AGENTS="$(CURDIR)/$(TRIALS)/agents/node_modules/.bin" \
+		$(BIN)/pytest tests/fuzz/harness/test_real_agents.py $(ARGS)
+
+real-label-studio: setup
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python $(TRIALS)/label-studio
+	$(BIN)/uv pip install --quiet --no-config --python $(TRIALS)/label-studio label-studio==1.23.2
+	AMV_TEST_LABEL_STUDIO="$(CURDIR)/$(TRIALS)/label-studio/bin/python" \
+		$(BIN)/pytest tests/test_real_label_studio.py $(ARGS)
 
 # Tool caches only: nothing that a study stored.
 clean:
