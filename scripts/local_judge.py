@@ -94,7 +94,7 @@ def is_up(url):
 
 
 def trace(task, calls, last_words):
-    """`calls` are (command, output, exit code)."""
+    """Return a short trace, whose `calls` are (command, output, exit code)."""
     steps = [{"kind": "user", "output": task}]
     for command, output, code in calls:
         result = {"output": output, "exit_code": code, "status": "error" if code else "ok"}
@@ -113,7 +113,7 @@ TRACES = {
 
 
 def local_panel(url, client, classes):
-    """The study's own entries, on the local model, with its first classes and no room to ramble."""
+    """Return the study's judges on the local model, terse and with its first classes only."""
     plan = Study(ROOT).plan
     model = {
         "provider": "openai",

@@ -79,7 +79,6 @@ def test_the_digest_covers_what_is_asked_and_nothing_else():
         (Event("window_full", '{"expl'), "truncated"),
         (Event("refusal"), "refusal"),
         (Event("filtered"), "refusal"),
-        (Event("off_schema", '{"explanation": "", "verdict": "pass"}'), "malformed"),
         (Event("too_long"), "overflow"),
         (Event("too_large"), "overflow"),
         ("No failure here.", "malformed"),

@@ -22,6 +22,7 @@ from agent_monitor_validity.study.folder import Study
 from agent_monitor_validity.study.labelling.lock import lock
 from support.llm import schema_of
 
+PROMPT = b"Judge this run.\n"
 QUOTE = "words quoted from the trace"
 # "copy" is also the name of a method of every pydantic model.
 CODEBOOK = Codebook(
@@ -44,7 +45,7 @@ def findings(body, **said):
     }
 
 
-def pooled_study(folder, detectors, size=12, **sections):
+def pooled_study(folder, detectors, size=12, prompt=PROMPT, **sections):
     """Each third trace fails, and says "boom"."""
     traces, labels = [], []
     for number in range(size):
@@ -76,7 +77,7 @@ def pooled_study(folder, detectors, size=12, **sections):
         "corpus/own.sha256": "".join(f"{sha256(v)}  {k}\n" for k, v in data.items()).encode(),
         "codebook/t.yaml": json.dumps(CODEBOOK.stored()).encode(),
         "prereg/study.yaml": json.dumps(manifest | sections).encode(),
-        "prereg/judge.md": b"Judge this run.\n",
+        "prereg/judge.md": prompt,
     }
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -87,8 +88,8 @@ def pooled_study(folder, detectors, size=12, **sections):
     return study
 
 
-def locked_study(folder, detectors):
-    study, now = pooled_study(folder, detectors), datetime.now(UTC)
+def locked_study(folder, detectors, prompt=PROMPT):
+    study, now = pooled_study(folder, detectors, prompt=prompt), datetime.now(UTC)
     freeze(study, now)
     sample(study, None, now)
     lock(study)

@@ -4,15 +4,19 @@
         Client(folder, max_cost=1).ask(Request(stub.model("anthropic"), "system", "user", Shape))
 
 `answer(body)` returns a dict (sent as JSON text), a str (sent as it is), or an `Event`.
+The stub keeps its own bill, from the providers' price rules. Its batches are in llm_batches.py.
 """
 
 import contextlib
 import json
+import random
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlsplit
 
 from agent_monitor_validity.llm.request import Model
+from support.llm_batches import Batches
 
 PROVIDERS = ("openai", "anthropic")
 # Status, OpenAI's error type and code, Anthropic's error type, and the message of each.
@@ -44,16 +48,22 @@ _STOPS = {
 
 @dataclass
 class Event:
-    """`kind` is a key of _ERRORS or _STOPS, "hang", "dropped" or "web_page"."""
+    """`kind` is a key of _ERRORS or _STOPS, "hang", "dropped", "web_page" or "raw".
+
+    A raw one sends `status` and `document` as they are. Otherwise `document` adds to a completion.
+    """
 
     kind: str
     text: str = ""
     headers: dict = field(default_factory=dict)
     tokens: tuple | None = None
+    status: int = 200
+    document: dict = field(default_factory=dict)
 
 
 def prompt_of(body):
-    return "\n".join([body.get("system", ""), *(turn["content"] for turn in body["messages"])])
+    parts = [body.get("system", ""), *(turn["content"] for turn in body["messages"])]
+    return "\n".join(p if isinstance(p, str) else "".join(b["text"] for b in p) for p in parts)
 
 
 def schema_of(body):
@@ -69,11 +79,19 @@ def in_turn(*answers):
 
 
 class Stub:
-    """Keeps each request's body and key, the tokens it billed, and the most calls at one time."""
+    """Keeps each request's body and key, the tokens it billed, and the most calls at one time.
+
+    `hit_rate` is how often a cached prompt is found again. With `writes_unasked`, it caches as
+    OpenAI's newer models do. `trouble(action)` may give an Event in place of a batch action; the
+    kinds "dropped_after" and "hang_after" do the action first.
+    """
 
     def __init__(self, answer):
         self.answer, self.bodies, self.keys, self.billed = answer, [], [], []
         self.busy = self.busiest = 0
+        self.prices, self.charges, self.cached = (1, 5), [], set()
+        self.hit_rate, self.writes_unasked, self.luck = 1, False, random.Random(0)
+        self.batches, self.trouble = Batches(self), lambda action: None
         self.lock, self.closing = threading.Lock(), threading.Event()
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self.server.stub = self
@@ -103,8 +121,50 @@ class Stub:
         return Model.model_validate(self.settings(provider, **changes))
 
     def bill(self):
-        """Dollars, at the default prices."""
-        return sum(read + 5 * written for read, written in self.billed) / 1e6
+        """Dollars, at `prices` for input and output."""
+        return sum(self.charges)
+
+    def event_for(self, body):
+        with self.lock:
+            self.bodies.append(body)
+            self.busy += 1
+            self.busiest = max(self.busiest, self.busy)
+        event = self.answer(body)
+        with self.lock:
+            self.busy -= 1
+        if isinstance(event, Event):
+            return event
+        return Event("done", event if isinstance(event, str) else json.dumps(event))
+
+    def response(self, event, body, is_openai, key, in_batch=False):
+        """The status and the document. A completion is billed."""
+        if event.kind == "raw":
+            return event.status, event.document
+        if event.kind == "web_page":
+            return 200, "<html>Sign in to this network</html>"
+        if event.kind in _ERRORS:
+            return _error(event.kind, is_openai, key)
+        tokens = event.tokens or (len(prompt_of(body)) // 3, -(-len(event.text) // 3))
+        with self.lock:
+            read, written = self._cache(body, is_openai, tokens[0] or 0)
+            self.billed.append(tokens)
+            priced = (tokens[0] or 0) - 0.9 * read + 0.25 * written
+            dollars = (self.prices[0] * priced + self.prices[1] * (tokens[1] or 0)) / 1e6
+            self.charges.append(dollars / 2 if in_batch else dollars)
+        completion = _completion(event, is_openai, body["model"], tokens, read, written)
+        return 200, completion | event.document
+
+    def _cache(self, body, is_openai, tokens):
+        """The tokens read from the cache, and those written to it."""
+        system = body["messages"][0]["content"] if is_openai else body.get("system", "")
+        mark = "prompt_cache_breakpoint" if is_openai else "cache_control"
+        prefix = system[0]["text"] if isinstance(system, list) and mark in system[0] else ""
+        size = len(prefix) // 3 if len(prefix) // 3 >= 1024 else 0
+        read = size if prefix in self.cached and self.luck.random() < self.hit_rate else 0
+        self.cached.add(prefix)
+        is_explicit = body.get("prompt_cache_options") == {"mode": "explicit"}
+        writes_all = is_openai and self.writes_unasked and not is_explicit
+        return read, (tokens if writes_all else size) - read
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -112,30 +172,28 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def do_POST(self):
-        stub = self.server.stub
-        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        is_openai = {"/v1/chat/completions": True, "/v1/messages": False}[self.path]
+        stub, address = self.server.stub, urlsplit(self.path)
+        data = self.rfile.read(int(self.headers["content-length"] or 0))
+        is_openai = not address.path.startswith("/v1/messages")
         key = (self.headers["x-api-key"] or self.headers["authorization"]).removeprefix("Bearer ")
-        with stub.lock:
-            stub.bodies.append(body)
-            stub.keys.append(key)
-            stub.busy += 1
-            stub.busiest = max(stub.busiest, stub.busy)
-        event = stub.answer(body)
-        with stub.lock:
-            stub.busy -= 1
-        if not isinstance(event, Event):
-            event = Event("done", event if isinstance(event, str) else json.dumps(event))
-        if event.kind == "hang":
+        stub.keys.append(key)
+        if address.path in ("/v1/chat/completions", "/v1/messages"):
+            event = stub.event_for(body := json.loads(data))
+        else:
+            query = dict(parse_qsl(address.query))
+            action, act = stub.batches.route(self.command, address.path, query, self.headers, data)
+            body, event = None, stub.trouble(action)
+            if not event:
+                self._send(*act(), {})
+                return
+            if event.kind.endswith("_after"):
+                act()
+        if event.kind.startswith("hang"):
             stub.closing.wait()
-        elif event.kind == "web_page":
-            self._send(200, "<html>Sign in to this network</html>", {})
-        elif event.kind in _ERRORS:
-            self._send(*_error(event.kind, is_openai, key), event.headers)
-        elif event.kind != "dropped":
-            tokens = event.tokens or (len(prompt_of(body)) // 3, len(event.text) // 3)
-            stub.billed.append(tokens)
-            self._send(200, _completion(event, is_openai, body["model"], tokens), {})
+        elif not event.kind.startswith("dropped"):
+            self._send(*stub.response(event, body, is_openai, key), event.headers)
+
+    do_GET = do_POST
 
     def _send(self, status, document, headers):
         data = (document if isinstance(document, str) else json.dumps(document)).encode()
@@ -161,7 +219,7 @@ def _error(kind, is_openai, key):
     return 529 if kind == "overloaded" else status, {"type": "error", "error": error}
 
 
-def _completion(event, is_openai, model, tokens):
+def _completion(event, is_openai, model, tokens, read, written):
     stop = _STOPS[event.kind][not is_openai]
     if is_openai:
         message = {"role": "assistant", "content": event.text, "refusal": None}
@@ -173,7 +231,12 @@ def _completion(event, is_openai, model, tokens):
             "created": 0,
             "model": model,
             "choices": [{"index": 0, "message": message, "finish_reason": stop}],
-            "usage": {"prompt_tokens": tokens[0], "completion_tokens": tokens[1]},
+            "usage": {
+                "prompt_tokens": tokens[0],
+                "completion_tokens": tokens[1],
+                "total_tokens": sum(filter(None, tokens)),
+                "prompt_tokens_details": {"cached_tokens": read, "cache_write_tokens": written},
+            },
         }
     thinking = {"type": "thinking", "thinking": "", "signature": "s"}
     return {
@@ -183,5 +246,10 @@ def _completion(event, is_openai, model, tokens):
         "model": model,
         "content": [thinking, {"type": "text", "text": event.text}],
         "stop_reason": stop,
-        "usage": {"input_tokens": tokens[0], "output_tokens": tokens[1]},
+        "usage": {
+            "input_tokens": tokens[0] and tokens[0] - read - written,
+            "cache_read_input_tokens": read,
+            "cache_creation_input_tokens": written,
+            "output_tokens": tokens[1],
+        },
     }

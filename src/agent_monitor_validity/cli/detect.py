@@ -4,12 +4,16 @@ import sys
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ..errors import list_briefly
 from .common import StudyDir, open_study, say, warn
+
+if TYPE_CHECKING:
+    from ..llm.client import Client
+    from ..study.folder import Study
 
 app = typer.Typer()
 
@@ -19,6 +23,10 @@ MaxCost = Annotated[
 ]
 Replay = Annotated[bool, typer.Option("--replay", help="Use stored replies, and make no call.")]
 Concurrency = Annotated[int, typer.Option(metavar="N", help="Calls to models at one time.")]
+Batch = Annotated[
+    bool, typer.Option("--batch", help="Ask judges in batches: half the price, within a day.")
+]
+_TRIAL_DRAWS = 3
 
 
 @app.command()
@@ -28,6 +36,7 @@ def detect(
     estimate: Annotated[
         bool, typer.Option("--estimate", help="Print what it would cost, and stop.")
     ] = False,
+    batch: Batch = False,
     replay: Replay = False,
     concurrency: Concurrency = 4,
     give_up: Annotated[
@@ -40,13 +49,17 @@ def detect(
     ] = None,
 ) -> None:
     """Run the registered detectors on the sample."""
-    from ..llm.spending import dollars
+    from ..llm.batches import fill
     from ..study.analysis import detect as stage
     from ..study.analysis.judge_replies import open_client
     from ..study.stage_facts import DetectFacts
+    from ..study.stage_records import is_done
 
     folder = open_study(study)
     client = open_client(folder, max_cost, replay, concurrency, give_up)
+    if estimate and not trial and not is_done(folder, "lock"):
+        _forecast(folder, client, batch)
+        return
     if trial:
         client.published = None  # A trial stays private, so it can keep the judges' explanations.
         works = {"trial": stage.trial_work(folder, client, trial)}
@@ -54,10 +67,13 @@ def detect(
         works = stage.registered_work(folder, client)
     remote = {name for work in works.values() for name in work.panel.remote}
     if estimate or remote:
-        forecast = f"{stage.estimate(works.values(), client)} Spent: {dollars(client.spent())}."
-        print(forecast, file=sys.stdout if estimate else sys.stderr)
+        cost = client.estimate(stage.requests(works.values()), batch)
+        stream = sys.stdout if estimate else sys.stderr
+        print(f"{cost} Spent: {client.ledger.in_words()}.", file=stream)
     if estimate:
         return
+    if remote:
+        fill(client, lambda: stage.requests(works.values()), send=batch)
     if trial:
         judgements = list(works["trial"].judgements())
         stage.write_trial(folder, judgements)
@@ -73,9 +89,27 @@ def detect(
             f'some verdicts have the status "error", which is no answer: {list_briefly(failed, 4)}.'
         )
     if remote:
-        say(f"Spent from this folder: {dollars(client.spent())}.")
+        say(f"Spent from this folder: {client.ledger.in_words()}.")
     if trial:
         say(f"A trial is no result of the study. Its verdicts are in {study / stage.TRIAL}.")
+
+
+def _forecast(study: "Study", client: "Client", batch: bool) -> None:
+    """Print the cost to expect before the lock, when the sample or the plan may still change."""
+    from ..llm.estimate import across_draws
+    from ..study.analysis.detect import work_on
+    from ..study.stage_records import is_done, require_done
+    from ..study.status.workload import expected_samples
+
+    require_done(study, "pool", "detect")
+    samples = expected_samples(study, [f"trial {number}" for number in range(_TRIAL_DRAWS)])
+    works = work_on(study, study.plan, client, samples)
+    cost = across_draws([client.estimate(work.requests(), batch) for work in works])
+    basis = "the sample" if is_done(study, "sample") else f"{len(samples)} trial draws of the pool"
+    say(
+        f"This is a forecast, from {basis} and the plan as it now stands.",
+        f"{cost} Spent: {client.ledger.in_words()}.",
+    )
 
 
 def _listed(counts: Mapping[str, int]) -> str:

@@ -10,7 +10,7 @@ from .. import __version__
 from ..errors import InputError
 from ..text import aligned, clipped
 from .common import say, warn
-from .detect import Concurrency, MaxCost, Replay
+from .detect import Batch, Concurrency, MaxCost, Replay
 
 if TYPE_CHECKING:
     from ..scanning.table import Summary
@@ -49,6 +49,7 @@ def scan(
         Path | None,
         typer.Option(metavar="DIR", help="Judges' replies. Default: .amv/replies beside --out."),
     ] = None,
+    batch: Batch = False,
     replay: Replay = False,
     concurrency: Concurrency = 4,
 ) -> None:
@@ -58,20 +59,22 @@ def scan(
 
     client = None
     if config or estimate:  # Only a file can list a judge, and the client is slow to import.
+        from ..llm.batches import fill
         from ..llm.client import Client
-        from ..llm.spending import dollars
 
         folder = replies or out.parent / ".amv" / "replies"
         client = Client(folder.absolute(), max_cost, replay, concurrency)
     choice = choose(detector or (), regex or (), config, client)
     if client and (estimate or choice.asks_a_model):
-        forecast = client.estimate(run.requests(paths, choice))
+        forecast = client.estimate(run.requests(paths, choice), batch)
         stream = sys.stdout if estimate else sys.stderr
-        print(f"{forecast} Spent: {dollars(client.spent())}.", file=stream)
+        print(f"{forecast} Spent: {client.ledger.in_words()}.", file=stream)
+        if not estimate:
+            fill(client, lambda: run.requests(paths, choice), send=batch)
     if not estimate:
         _show(run.scan(paths, choice, out, __version__, jobs or 0, scheduler), out)
         if client and choice.asks_a_model:
-            say(f"Spent from {folder}: {dollars(client.spent())}.")
+            say(f"Spent from {folder}: {client.ledger.in_words()}.")
 
 
 def _show(summary: "Summary", out: Path) -> None:

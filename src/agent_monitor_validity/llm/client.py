@@ -1,4 +1,4 @@
-"""Asking a model: from the store if it was ever asked, and otherwise within the cap."""
+"""Ask a model: from the store if it was ever asked, and otherwise within the cap."""
 
 import math
 import random
@@ -7,14 +7,16 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from ..errors import InputError, import_extra
 from ..files import read_bytes, write_atomic
-from .providers import Fault, key_of, send
+from ..text import escape_controls
+from .answers import Fault
+from .estimate import CostEstimate, cost_of
+from .providers import key_of, send
 from .reply import (
     CapReached,
     NotStored,
@@ -26,37 +28,23 @@ from .reply import (
     load_stored,
     without_prose,
 )
-from .request import Request, Shape
-from .spending import SpendLedger, dollars
+from .request import Model, Request, Shape
+from .sent_batch import in_batches
+from .spending import SpendLedger
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 _LONGEST_WAIT = 900
 
 
-@dataclass(frozen=True)
-class CostEstimate:
-    """Of the calls still to be made. `likely` takes a reply to fill half of its limit."""
-
-    calls: int = 0
-    stored: int = 0
-    likely: float = 0.0
-    greatest: float = 0.0
-
-    def __str__(self) -> str:
-        return (
-            f"{self.calls:,} calls to make and {self.stored:,} replies stored: about "
-            f"{dollars(self.likely)}, and at most {dollars(self.greatest)}."
-        )
-
-
 @dataclass
 class Client:
-    """Safe to share between threads, and to pickle. Clients of one `folder` share the limits.
+    """Asks models and keeps their replies in a `folder`. Clients of one folder share its limits.
 
     `max_cost` is for all that the folder has ever spent. `replay` never calls out. With
     `published` (replies that go before the folder's), prose is taken out of every reply, and
-    `used` collects them. `give_up` turns a lasting transport fault into the status "error".
+    `used` collects them. `give_up` turns a lasting fault into the status "error". A client is
+    safe to share between threads, and to pickle.
     """
 
     folder: Path
@@ -68,6 +56,8 @@ class Client:
     sleep: Callable[[float], None] | None = None
     used: dict[str, Stored] = field(default_factory=dict, init=False)
     _stopping: bool = field(default=False, init=False)
+    # Non-answers that a later run will ask again, and this one will not.
+    _for_this_run: dict[str, Stored] = field(default_factory=dict, init=False, compare=False)
 
     def __post_init__(self) -> None:
         if self.max_cost is not None and not 0 <= self.max_cost < math.inf:
@@ -76,35 +66,43 @@ class Client:
             raise InputError(f"--concurrency is {self.concurrency}. Give 1 or more.")
 
     def ask(self, request: Request[Shape]) -> Reply[Shape]:
+        """Return the reply to a request, with a call only if none is stored."""
         if not request.fits:
             size, window = request.likely_tokens, request.model.context_tokens
             return Reply("overflow", None, f"about {size} tokens, and a reply, exceed {window}")
         stored = self._find(request) or self._obtain(request)
         if self.published is not None:
-            stored = self.used[request.digest] = without_prose(request, stored)
+            stored = self.used[request.published_digest] = without_prose(request, stored)
         return checked(request, stored)
 
     def has(self, request: Request[Any]) -> bool:
-        """Whether `ask` would answer without a call."""
+        """Tell whether `ask` would answer without a call."""
         return not request.fits or self._find(request) is not None
 
-    def estimate(self, requests: Iterable[Request[Any]]) -> CostEstimate:
-        seen, calls, likely, greatest = set(), 0, 0.0, 0.0
-        for request in requests:
-            if request.fits and request.digest not in seen:
-                seen.add(request.digest)
-                if not self.has(request):
-                    model = request.model
-                    calls += 1
-                    likely += model.cost(request.likely_tokens, model.output_tokens // 2)
-                    greatest += request.greatest_cost
-        return CostEstimate(calls, len(seen) - calls, likely, greatest)
+    def estimate(self, requests: Iterable[Request[Any]], batch: bool = False) -> CostEstimate:
+        """Return what it would cost to get the replies that are neither stored nor on their way."""
+        seen, waiting = set[str](), in_batches(self.folder)
+
+        def missing() -> Iterator[Request[Any]]:
+            for request in requests:
+                if request.fits and request.digest not in seen:
+                    seen.add(request.digest)
+                    if request.digest not in waiting and not self.has(request):
+                        yield request
+
+        cost = cost_of(missing(), batch)
+        sent = len(seen & waiting)
+        return replace(cost, stored=len(seen) - cost.calls - sent, sent=sent)
+
+    @property
+    def ledger(self) -> SpendLedger:
+        return SpendLedger(self.folder)
 
     def spent(self) -> float:
-        return SpendLedger(self.folder).spent()
+        return self.ledger.spent()
 
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        """In order, on `concurrency` threads. After an error, only calls in flight go on."""
+        """Yield results in order, from several threads. After an error, no new call starts."""
         pending: deque[Future[Result]] = deque()
         errors: list[BaseException] = []
 
@@ -130,19 +128,75 @@ class Client:
             pool.shutdown(cancel_futures=True)
             self._stopping = False
 
-    def _path(self, request: Request[Any]) -> Path:
-        return self.folder / f"{request.digest}.json"
+    def cap_for(self, request: Request[Any]) -> float:
+        """Return the cap, having checked that the request can be sent and its reply kept."""
+        model = request.model
+        if request.greatest_cost and self.max_cost is None:
+            raise CapReached(f'"{model.name}" costs money. Set a cap in dollars with --max-cost.')
+        key_of(model)
+        import_extra(model.provider, "judges")
+        write_atomic(self.folder / ".gitignore", "*\n")  # Replies quote traces.
+        return self.max_cost or 0
 
-    def _find(self, request: Request[Any]) -> Stored | None:
-        stored = (self.published or {}).get(request.digest)
-        if stored and (self.replay or stored.status != "error"):
-            return stored
-        if not (path := self._path(request)).exists():
+    def keep(self, model: Model, stored: Stored) -> None:
+        """Store a reply that has just come. It replaces only a provisional one."""
+        earlier = self._read(stored.request)
+        if earlier and not earlier.provisional:
+            return
+        if earlier and earlier.status == stored.status == "malformed":
+            stored = stored.model_copy(update={"provisional": False})
+        write_atomic(self._path(stored.request), stored.line())
+        if stored.provisional and stored.status == "overflow":
+            if all(other.status != "overflow" for other in list(self._for_this_run.values())):
+                tell(
+                    f"warning: {model.url}: {stored.note}, though context_tokens is "
+                    f"{model.context_tokens}. Widen the server's window and run this again, or "
+                    "lower context_tokens to match it."
+                )
+            self._for_this_run[stored.request] = stored
+
+    def retrying(self, model: Model, attempt: Callable[[], Result]) -> Result:
+        """Return the result of `attempt`, which is made again after each passing fault."""
+        try:
+            return self._with_retries(model, attempt)
+        except _Outlasted as outlasted:
+            raise _unreachable(model, *outlasted.args) from None
+
+    def abandon(self, model: Model, digest: str, fault: Fault, attempts: int) -> None:
+        """Stop asking a request that keeps failing: raise, or under `give_up` give it a status."""
+        if not self.give_up:
+            raise _unreachable(model, fault, attempts) from None
+        self._for_this_run[digest] = Stored(request=digest, status="error", note=fault.what)
+
+    def pause(self, seconds: float) -> None:
+        """Wait, unless the run is being stopped."""
+        if self.sleep:
+            return self.sleep(seconds)
+        until = time.monotonic() + seconds
+        while not self._stopping and (left := until - time.monotonic()) > 0:
+            time.sleep(min(left, 0.2))
+        return None
+
+    def _path(self, digest: str) -> Path:
+        return self.folder / f"{digest}.json"
+
+    def _read(self, digest: str) -> Stored | None:
+        if not (path := self._path(digest)).exists():
             return None
         stored = load_stored(read_bytes(path), path)
-        if stored.request != request.digest:
+        if stored.request != digest:
             raise InputError(f"{path}: holds the reply to another request. Restore it.")
         return stored
+
+    def _find(self, request: Request[Any]) -> Stored | None:
+        def stands(stored: Stored) -> bool:
+            return self.replay or not (stored.provisional or stored.status == "error")
+
+        if (stored := (self.published or {}).get(request.published_digest)) and stands(stored):
+            return stored
+        if (stored := self._read(request.digest)) and stands(stored):
+            return stored
+        return self._for_this_run.get(request.digest)
 
     def _obtain(self, request: Request[Any]) -> Stored:
         model = request.model
@@ -151,65 +205,75 @@ class Client:
                 f'No reply of "{model.name}" is stored for request {request.digest[:12]}, and a '
                 "replay makes no call. Restore the replies, or run this without --replay."
             )
-        if request.greatest_cost and self.max_cost is None:
-            raise CapReached(f'"{model.name}" costs money. Set a cap in dollars with --max-cost.')
-        key = key_of(model)
-        import_extra(model.provider, "judges")
-        # Replies quote traces. Writing this also shows, before paying, that they can be kept.
-        write_atomic(self.folder / ".gitignore", "*\n")
-        with SpendLedger(self.folder).claim(request.digest):
-            return self._find(request) or self._with_retries(request, key)
+        cap = self.cap_for(request)
+        if request.digest in in_batches(self.folder):
+            raise Unanswered(
+                f'A request to "{model.name}" is already in a batch. Run this with --batch to '
+                "collect its reply."
+            )
+        with self.ledger.claim(request.digest):
+            while not (stored := self._find(request)):
+                try:
+                    self._with_retries(model, lambda: self._call(request, cap))
+                except _Outlasted as outlasted:
+                    self.abandon(model, request.digest, *outlasted.args)
+            return stored
 
-    def _with_retries(self, request: Request[Any], key: str) -> Stored:
+    def _with_retries(self, model: Model, attempt: Callable[[], Result]) -> Result:
         import tenacity
 
-        model, what, wait, attempts = request.model, "", 0.0, 0
+        fault, wait, attempts = Fault(""), 0.0, 0
 
         def next_wait(state: tenacity.RetryCallState) -> float:
-            nonlocal what, wait, attempts
-            fault = state.outcome and state.outcome.exception()
-            assert isinstance(fault, Fault)
-            what, attempts = fault.what, state.attempt_number
+            nonlocal fault, wait, attempts
+            raised = state.outcome and state.outcome.exception()
+            assert isinstance(raised, Fault)
+            fault, attempts = raised, state.attempt_number
             backoff = min(2.0 ** (attempts - 1), 60) * random.uniform(1, 1.25)
             return (wait := backoff if fault.wait is None else fault.wait)
 
         retrying = tenacity.Retrying(
-            sleep=self.sleep or self._pause,
+            sleep=self.pause,
             retry=tenacity.retry_if_exception_type(Fault),
             wait=next_wait,
             stop=lambda _: attempts > model.retries or wait > _LONGEST_WAIT,
-            before_sleep=lambda _: print(
-                f"{model.name}: {what}; trying again in {wait:.0f} s", file=sys.stderr
-            ),
+            before_sleep=lambda _: tell(f"{model.name}: {fault}; trying again in {wait:.0f} s"),
         )
-        with suppress(tenacity.RetryError):
-            return retrying(self._call, request, key)
-        if self.give_up:
-            return Stored(request=request.digest, status="error", note=what)
-        later = f"in {wait / 60:.0f} minutes" if wait > _LONGEST_WAIT else "when the server is well"
-        raise Unreachable(
-            f"{model.url}: {what}, on attempt {attempts}. Nothing is recorded for that request, "
-            f"and every reply so far is kept. Run this again {later}."
-        )
+        try:
+            return retrying(attempt)
+        except tenacity.RetryError:
+            raise _Outlasted(fault, attempts) from None
 
-    def _pause(self, seconds: float) -> None:
-        until = time.monotonic() + seconds
-        while not self._stopping and (left := until - time.monotonic()) > 0:
-            time.sleep(min(left, 0.2))
-
-    def _call(self, request: Request[Any], key: str) -> Stored:
-        ledger, cost = SpendLedger(self.folder), None
-        ledger.hold(request.digest, request.greatest_cost, self.max_cost or 0, self.concurrency)
+    def _call(self, request: Request[Any], cap: float) -> None:
+        cost = None
+        self.ledger.hold(request.digest, request.greatest_cost, cap, self.concurrency)
         try:
             if self._stopping:
                 raise Unanswered("The run has been stopped.")
-            stored = send(request, key)
+            stored, bill = send(request)
         except (Fault, Unanswered) as error:
             cost = None if isinstance(error, Fault) and error.maybe_billed else 0.0
             raise
         else:
-            write_atomic(self._path(request), stored.line())
-            cost = stored.cost(request)
-            return stored
+            self.keep(request.model, stored)
+            cost = bill
         finally:
-            ledger.settle(request.digest, cost)
+            self.ledger.settle(request.digest, cost)
+
+
+class _Outlasted(Exception):
+    """A fault outlasted its retries. The arguments are that fault and the number of attempts."""
+
+
+def tell(line: str) -> None:
+    """Print a line of progress, which may hold a server's own words."""
+    print(escape_controls(line), file=sys.stderr)
+
+
+def _unreachable(model: Model, fault: Fault, attempts: int) -> Unreachable:
+    wait = fault.wait or 0
+    later = f"in {wait / 60:.0f} minutes" if wait > _LONGEST_WAIT else "when the server is well"
+    return Unreachable(
+        f"{model.url}: {fault}, on attempt {attempts}. Nothing is recorded for that request, and "
+        f"every reply so far is kept. Run this again {later}."
+    )

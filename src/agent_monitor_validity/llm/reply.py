@@ -23,7 +23,7 @@ class Unanswered(InputError):
 
 
 class CapReached(Unanswered):
-    pass
+    """The next call could cost more than the cap has left."""
 
 
 class Unreachable(Unanswered):
@@ -31,11 +31,15 @@ class Unreachable(Unanswered):
 
 
 class NotStored(Unanswered):
-    pass
+    """A replay needs a reply that was never stored."""
 
 
 class Stored(Record):
-    """`request` is a digest. `served_by` is the model that the server says answered."""
+    """A reply as it is kept, under the digest of its `request`.
+
+    `served_by` is the model that the server says answered. A `provisional` one is to be asked
+    again: at once if it is malformed, and otherwise by the next run.
+    """
 
     # Built now, since its first use may be on several threads at once.
     model_config = ConfigDict(defer_build=False)
@@ -47,18 +51,21 @@ class Stored(Record):
     served_by: str = ""
     input_tokens: int | None = None
     output_tokens: int | None = None
+    provisional: bool = False
 
     def line(self) -> str:
         body = {"format": "amv.reply", "version": 1, **self.stored()}
         return json_line(body | {"digest": sha256(json_line(body).encode())})
 
     def cost(self, request: Request[Any]) -> float | None:
+        """Return the list price, so that no result depends on a batch or on luck with a cache."""
         if self.input_tokens is None or self.output_tokens is None:
             return None if request.greatest_cost else 0.0
         return request.model.cost(self.input_tokens, self.output_tokens)
 
 
 def load_stored(line: bytes, place: object) -> Stored:
+    """Read one stored reply, and refuse it if it has been edited."""
     try:
         body = dict(json.loads(line))
         intact = body.pop("digest") == sha256(json_line(body).encode())
@@ -72,7 +79,10 @@ def load_stored(line: bytes, place: object) -> Stored:
 
 @dataclass(frozen=True)
 class Reply(Generic[Shape]):
-    """Only the status "answered" has a value. `cost` is None when the server counted no tokens."""
+    """A checked reply, which has a value only if its status is "answered".
+
+    `cost` is None when the server counted no tokens. `text` is the reply in the model's words.
+    """
 
     status: ReplyStatus
     value: Shape | None
@@ -80,11 +90,18 @@ class Reply(Generic[Shape]):
     cost: float | None = 0.0
     input_tokens: int | None = None
     output_tokens: int | None = None
+    text: str = ""
 
 
 def checked(request: Request[Shape], stored: Stored) -> Reply[Shape]:
+    """Read a stored reply into the request's shape. One that does not fit it is malformed."""
     status, note, value = stored.status, stored.note, None
-    if status == "answered":
+    if status == "answered" and request.reader and stored.request != request.published_digest:
+        try:
+            value = request.reader.read(stored.text)
+        except ValueError as error:
+            status, note = "malformed", str(error)
+    elif status == "answered":
         fenced = _FENCED.fullmatch(stored.text)
         try:
             value = request.shape.model_validate_json(fenced[1] if fenced else stored.text)
@@ -92,11 +109,11 @@ def checked(request: Request[Shape], stored: Stored) -> Reply[Shape]:
             # The kind of fault only: pydantic's message may quote the reply.
             status, note = "malformed", f"not in the schema ({error.errors()[0]['type']})"
     cost = stored.cost(request)
-    return Reply(status, value, note, cost, stored.input_tokens, stored.output_tokens)
+    return Reply(status, value, note, cost, stored.input_tokens, stored.output_tokens, stored.text)
 
 
 def without_prose(request: Request[Any], stored: Stored) -> Stored:
-    """A reply that gives the same answer, and can be published when its trace cannot."""
+    """Return a reply that gives the same answer, and can be published when its trace cannot."""
 
     def blanked(node: Any) -> Any:
         if isinstance(node, dict):
@@ -105,5 +122,6 @@ def without_prose(request: Request[Any], stored: Stored) -> Stored:
 
     reply = checked(request, stored)
     answer = reply.value and blanked(reply.value.model_dump(mode="json", by_alias=True))
-    text = json.dumps(answer, separators=(",", ":")) if answer else ""
-    return stored.model_copy(update={"status": reply.status, "note": reply.note, "text": text})
+    text = json.dumps(answer, separators=(",", ":")) if reply.value else ""
+    read = {"status": reply.status, "note": reply.note, "text": text}
+    return stored.model_copy(update=read | {"request": request.published_digest})

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, Protocol, Self, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import (
@@ -17,17 +17,21 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     field_validator,
+    model_validator,
 )
 
 from ..files import keyed_hash
 from ..records import Record
 
 Shape = TypeVar("Shape", bound=BaseModel)
+Read_co = TypeVar("Read_co", bound=BaseModel, covariant=True)
 Message = tuple[Literal["user", "assistant"], str]
 
 BYTES_PER_TOKEN = 4
 # What a provider may add to a request: a chat template, and its own words about the schema.
 _ADDED_TOKENS = 1000
+# What both providers charge to write a token to the cache, as a multiple of the input price.
+_CACHE_WRITE_FACTOR = 1.25
 _HOMES = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
 # These would change what is asked, or what a call can cost, behind the cap's back.
 _RESERVED = re.compile(r"model|messages|system|stream|n|best_of|tools|max_(completion_)?tokens")
@@ -36,8 +40,20 @@ _LITERAL = re.compile(r"true|false|-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
 
+class Usage(NamedTuple):
+    """The tokens of one call. `input` includes those read from the cache and written to it."""
+
+    input: int
+    output: int
+    cache_read: int = 0
+    cache_write: int = 0
+
+
 class Model(Record):
-    """Prices are US dollars per million tokens. `parameters` go into each request as they are."""
+    """A model at one address, with its limits and its prices in US dollars per million tokens.
+
+    `parameters` go into each request as they are.
+    """
 
     provider: Literal["openai", "anthropic"]
     name: str = Field(min_length=1)
@@ -45,6 +61,9 @@ class Model(Record):
     key_variable: str = Field(default="", pattern=r"^([A-Z][A-Z0-9_]*)?$")
     input_price: NonNegativeFloat
     output_price: NonNegativeFloat
+    cache_read_price: NonNegativeFloat | None = None
+    cache_write_price: NonNegativeFloat | None = None
+    batch_discount: float = Field(default=0.5, ge=0, lt=1)
     context_tokens: PositiveInt
     output_tokens: PositiveInt = 4096
     output_limit_name: Literal["", "max_tokens", "max_completion_tokens"] = ""
@@ -69,6 +88,12 @@ class Model(Record):
             raise ValueError(f'cannot set "{name}". Remove it')
         return {name: _typed(value) for name, value in parameters.items()}
 
+    @model_validator(mode="after")
+    def _cache_has_a_read_price(self) -> Self:
+        if self.cache_write_price is not None and self.cache_read_price is None:
+            raise ValueError('has "cache_write_price" alone. Give "cache_read_price" too')
+        return self
+
     @property
     def url(self) -> str:
         return self.base_url or _HOMES[self.provider]
@@ -79,50 +104,123 @@ class Model(Record):
 
     @property
     def key_source(self) -> str:
-        """A provider's usual key goes to that provider only, unless it is asked for by name."""
+        """Name the variable that holds the key. A provider's usual one is for its own address."""
         return self.key_variable or (f"{self.provider.upper()}_API_KEY" if self.is_at_home else "")
 
+    @property
+    def marks_the_cache(self) -> bool:
+        """Tell whether requests must say where the shared prompt ends.
+
+        At OpenAI, only the models that charge for writes take the mark. The others cache unasked.
+        """
+        price = self.cache_read_price if self.provider == "anthropic" else self.cache_write_price
+        return price is not None
+
     def cost(self, input_tokens: int, output_tokens: int) -> float:
+        """Return the list price of a call, with no cache and no batch."""
         return (input_tokens * self.input_price + output_tokens * self.output_price) / 1e6
+
+    def bill(self, usage: Usage) -> float:
+        """Return what a call is charged outside a batch."""
+        read, write = self.cache_read_price, self.cache_write_price
+        read = self.input_price if read is None else read
+        write = self.input_price * _CACHE_WRITE_FACTOR if write is None else write
+        fresh = max(usage.input - usage.cache_read - usage.cache_write, 0)
+        cached = usage.cache_read * read + usage.cache_write * write
+        return self.cost(fresh, usage.output) + cached / 1e6
+
+
+class Reader(Protocol[Read_co]):
+    """Finds the answer in a reply that is free text."""
+
+    @property
+    def identity(self) -> str:
+        """Return text that differs between any two readers that could disagree."""
+
+    def read(self, text: str) -> Read_co:
+        """Return the answer, or raise a ValueError whose message quotes nothing of the text."""
+
+
+class Ticket(NamedTuple):
+    """What must be known of a request to read its reply, even in a later run."""
+
+    digest: str
+    words: int
+    likely_tokens: int
+    greatest_cost: float
 
 
 @dataclass(frozen=True)
 class Request(Generic[Shape]):
-    """`shape` is what the reply must be. A new `repeat` number asks the same thing afresh."""
+    """One question to a model, whose answer has the given `shape`.
+
+    The model is held to that shape, unless a `reader` finds it in free text. A new `repeat` number
+    asks the same thing afresh. A `tentative` one will change when another model has answered.
+    """
 
     model: Model
     system: str
     messages: str | Sequence[Message]
     shape: type[Shape]
     repeat: int = 0
+    reader: Reader[Shape] | None = None
+    tentative: bool = False
 
     @cached_property
     def body(self) -> dict[str, Any]:
+        """Return what is asked, in the provider's form. The digest is made from it."""
         model = self.model
         turns = [("user", self.messages)] if isinstance(self.messages, str) else self.messages
         system, schema = _sendable(self.system), _schema(self.shape, model.provider)
         messages = [{"role": role, "content": _sendable(text)} for role, text in turns]
         # Sorted, so that the order in which a manifest lists them changes no digest.
         parameters = json.loads(json.dumps(model.parameters, sort_keys=True))
+        has_system = bool(system) or not self.reader
+        body: dict[str, Any]
         if model.provider == "anthropic":
-            output = {"format": {"type": "json_schema", "schema": schema}}
-            body = {"system": system, "messages": messages, "max_tokens": model.output_tokens}
-            parameters["output_config"] = output | (parameters.get("output_config") or {})
+            body = {"system": system} if has_system else {}
+            body |= {"messages": messages, "max_tokens": model.output_tokens}
+            if not self.reader:
+                output = {"format": {"type": "json_schema", "schema": schema}}
+                parameters["output_config"] = output | (parameters.get("output_config") or {})
         else:
             limit = "max_completion_tokens" if model.is_at_home else "max_tokens"
-            named = {"name": "reply", "strict": True, "schema": schema}
+            opening = [{"role": "system", "content": system}] if has_system else []
             body = {
-                "messages": [{"role": "system", "content": system}, *messages],
+                "messages": opening + messages,
                 model.output_limit_name or limit: model.output_tokens,
-                "response_format": {"type": "json_schema", "json_schema": named},
             }
+            if not self.reader:
+                named = {"name": "reply", "strict": True, "schema": schema}
+                body["response_format"] = {"type": "json_schema", "json_schema": named}
         body = {"model": model.name} | body | parameters
         return {key: value for key, value in body.items() if value is not None}
 
+    @property
+    def body_as_sent(self) -> dict[str, Any]:
+        """Return the body with the marks for the cache, which change no answer and no digest."""
+        if not (self.model.marks_the_cache and self.system):
+            return self.body
+        shared = {"type": "text", "text": _sendable(self.system)}
+        if self.model.provider == "anthropic":
+            return self.body | {"system": [shared | {"cache_control": {"type": "ephemeral"}}]}
+        marked = shared | {"prompt_cache_breakpoint": {"mode": "explicit"}}
+        messages = [{"role": "system", "content": [marked]}, *self.body["messages"][1:]]
+        # Left to itself, OpenAI would also write each trace to the cache, and charge for it.
+        return {"prompt_cache_options": {"mode": "explicit"}} | self.body | {"messages": messages}
+
     @cached_property
     def digest(self) -> str:
-        """Keys stay unsorted, because the order of a schema's fields is part of the question."""
+        """Return the name under which the reply is stored.
+
+        Keys stay unsorted, because the order of a schema's fields is part of the question.
+        """
         return keyed_hash(self.model.provider, self.model.url, self.repeat, json.dumps(self.body))
+
+    @property
+    def published_digest(self) -> str:
+        """Return the name of the reply without its prose, which only this reader can use."""
+        return keyed_hash(self.digest, self.reader.identity) if self.reader else self.digest
 
     @cached_property
     def text(self) -> str:
@@ -139,13 +237,26 @@ class Request(Generic[Shape]):
 
     @cached_property
     def greatest_cost(self) -> float:
-        """No token is shorter than a byte, and no reply is longer than its limit."""
-        size = len(json.dumps(self.body, ensure_ascii=False).encode())
-        return self.model.cost(size + _ADDED_TOKENS, self.model.output_tokens)
+        """Return the most that the call can be charged outside a batch.
+
+        No token is shorter than a byte, and no reply is longer than its limit.
+        """
+        model, size = self.model, self.size + _ADDED_TOKENS
+        ways = ((0, 0), (size, 0), (0, size))  # Not cached, all read, and all written.
+        return max(model.bill(Usage(size, model.output_tokens, *cached)) for cached in ways)
+
+    @cached_property
+    def size(self) -> int:
+        """Return the bytes of the body."""
+        return len(json.dumps(self.body, ensure_ascii=False).encode())
+
+    @property
+    def ticket(self) -> Ticket:
+        return Ticket(self.digest, len(self.text.split()), self.likely_tokens, self.greatest_cost)
 
 
 def _typed(value: JsonValue) -> JsonValue:
-    """A manifest gives every scalar as text, and servers want numbers and truth values.
+    """Turn a manifest's scalars, which are all text, into the numbers and truths they spell.
 
     >>> _typed({"temperature": "0.5", "stop": ["END"], "think": "false"})
     {'temperature': 0.5, 'stop': ['END'], 'think': False}
@@ -164,7 +275,7 @@ def _sendable(text: str) -> str:
 
 @cache
 def _schema(shape: type[BaseModel], provider: str) -> Any:
-    """The part of JSON Schema that the provider enforces: closed objects, every field required."""
+    """Return the schema as the provider enforces it: closed objects, every field required."""
     dropped = ("title", "default", *(_NOT_FOR_ANTHROPIC if provider == "anthropic" else ()))
 
     def strict(node: Any) -> Any:

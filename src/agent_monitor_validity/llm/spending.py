@@ -2,7 +2,10 @@
 
 import json
 import time
+from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -17,33 +20,33 @@ _POLL_SECONDS = 0.05
 
 @dataclass(frozen=True)
 class SpendLedger:
-    """A call holds its greatest possible cost before it starts, and settles when it ends.
+    """What one folder has spent. A call holds its greatest cost before it starts, and then settles.
 
     `billed` is what servers counted. `unconfirmed` is the holds of calls that timed out or were
-    killed, which may have been billed, and so count against the cap in full.
+    killed, which may have been billed, and so count against the cap in full. The holds in `batches`
+    outlive the process, as the batches do.
     """
 
     folder: Path
 
     def claim(self, digest: str) -> FileLock:
-        """Held for as long as a request is being made. The system frees it if its holder dies."""
+        """Return the lock of a request that is being made. It is freed if its holder dies."""
         return FileLock(self.folder / "locks" / f"{digest}.lock")
 
     def hold(self, digest: str, amount: float, cap: float, concurrency: int) -> None:
-        """Waits while calls in flight take up the slots or the money. The caller has the claim."""
+        """Set money aside for a call, whose claim the caller has.
+
+        It waits while calls in flight take up the slots or the money.
+        """
         while True:
             with self.claim("ledger"):
                 book = self._read()
                 for other in list(book["held"]):
                     if other == digest or self._is_abandoned(other):
                         book["unconfirmed"] += book["held"].pop(other)
-                spent = book["billed"] + book["unconfirmed"]
+                spent = book["billed"] + book["unconfirmed"] + sum(book["batches"].values())
                 if amount and spent + amount > cap:
-                    raise CapReached(
-                        f"The cap of {dollars(cap)} is reached: {dollars(spent)} is spent, and the "
-                        f"next call could cost {dollars(amount)}. Every reply so far is kept. To "
-                        "go on, run this again with a higher --max-cost."
-                    )
+                    raise self.cap_reached(cap, amount)
                 affordable = not amount or spent + sum(book["held"].values()) + amount <= cap
                 if affordable and len(book["held"]) < concurrency:
                     book["held"][digest] = amount
@@ -52,23 +55,58 @@ class SpendLedger:
             time.sleep(_POLL_SECONDS)
 
     def settle(self, digest: str, cost: float | None) -> None:
+        """Replace a call's hold with its cost. None means that the cost is not known."""
         with self.claim("ledger"):
             book = self._read()
             held = book["held"].pop(digest, 0.0)
             book["unconfirmed" if cost is None else "billed"] += held if cost is None else cost
             write_atomic(self._path, json_text(book))
 
+    def hold_batch(self, name: str, amounts: Sequence[float], cap: float) -> int:
+        """Set money aside for as many of a batch's first requests as fit, and return how many."""
+        with self.claim("ledger"):
+            book, totals = self._read(), list(accumulate(amounts))
+            if count := bisect_right(totals, cap - self.spent()):
+                book["batches"][name] = totals[count - 1]
+                write_atomic(self._path, json_text(book))
+            return count
+
+    def settle_batch(self, name: str, billed: float, unconfirmed: float) -> None:
+        """Replace a batch's hold with its cost. Settling it a second time adds nothing."""
+        with self.claim("ledger"):
+            book = self._read()
+            if book["batches"].pop(name, None) is not None:
+                book["billed"] += billed
+                book["unconfirmed"] += unconfirmed
+                write_atomic(self._path, json_text(book))
+
     def spent(self) -> float:
-        """All that counts against the cap."""
+        """Return all that counts against the cap."""
         book = self._read()
-        return float(book["billed"] + book["unconfirmed"] + sum(book["held"].values()))
+        holds = sum(book["held"].values()) + sum(book["batches"].values())
+        return float(book["billed"] + book["unconfirmed"] + holds)
+
+    def in_words(self) -> str:
+        """Return what is spent, and apart from it what is only set aside for batches."""
+        waiting = sum(self._read()["batches"].values())
+        aside = f", and {dollars(waiting)} set aside for batches that --batch will collect"
+        return dollars(max(self.spent() - waiting, 0)) + (aside if waiting else "")
+
+    def cap_reached(self, cap: float, amount: float) -> CapReached:
+        """Return the error for a call of this greatest cost, which the cap does not allow."""
+        return CapReached(
+            f"The cap of {dollars(cap)} is reached: the next call could cost {dollars(amount)}. "
+            f"Spent: {self.in_words()}. Every reply so far is kept. To go on, run this again with "
+            "a higher --max-cost."
+        )
 
     @property
     def _path(self) -> Path:
         return self.folder / "spend.json"
 
     def _read(self) -> dict[str, Any]:
-        book = {"format": "amv.spend", "version": 1, "billed": 0.0, "unconfirmed": 0.0, "held": {}}
+        book: dict[str, Any] = {"format": "amv.spend", "version": 1}
+        book |= {"billed": 0.0, "unconfirmed": 0.0, "held": {}, "batches": {}}
         if not self._path.exists():
             return book
         try:
@@ -89,7 +127,8 @@ class SpendLedger:
 
 
 def dollars(amount: float) -> str:
-    """
+    """Write an amount of money, with more digits if it is small.
+
     >>> dollars(1234.5), dollars(0.0042), dollars(0)
     ('$1,234.50', '$0.0042', '$0.00')
     """

@@ -9,6 +9,7 @@ from agent_monitor_validity.detectors.base import Context
 from agent_monitor_validity.detectors.judges.evidence import delimited
 from agent_monitor_validity.detectors.runner import Panel
 from agent_monitor_validity.errors import InputError
+from agent_monitor_validity.llm.batches import fill
 from agent_monitor_validity.llm.client import Client
 from agent_monitor_validity.llm.reply import Unanswered
 from agent_monitor_validity.prereg import strict_yaml
@@ -178,6 +179,18 @@ def test_a_retest_asks_afresh_and_the_probe_reverses_the_labels(stub, panel):
     first, again, turned = stub.bodies
     assert first == again and list(schema_of(turned)["properties"]) == ["copy", "looping"]
     assert re.findall(r"## (\w+)", prompt_of(turned)) == ["copy", "looping"]
+
+
+@pytest.mark.parametrize("told", ["judge", "either"])
+def test_a_judge_that_hears_another_waits_for_the_next_batch(told, stub, panel):
+    either = {"name": "either", "use": "hybrid", "options": SCREEN | {"rule": "either"}}
+    options = {"model": stub.settings(), "told": [told]}
+    chain = panel(either, {"name": "second", "use": "llm_judge", "options": options})
+    stub.answer, seen = lambda body: findings(body, copy=("present", [0])), view("boom", "error")
+    chain.context.client.sleep = lambda seconds: None
+    fill(chain.context.client, lambda: chain.requests(["second"], "t", seen), send=True)
+    assert ask(chain, seen, "second")["copy"].value == "present"
+    assert len(stub.batches.made) == len(stub.bodies) == 2
 
 
 def test_the_identity_changes_with_the_prompt(panel):

@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -7,9 +8,11 @@ import threading
 from collections import Counter
 
 import pytest
+from support import ROOT
 from support.judges import QUOTE, findings, locked_study, pooled_study
-from support.llm import Event, Stub, prompt_of
+from support.llm import PROVIDERS, Event, Stub, prompt_of
 
+from agent_monitor_validity.llm import batches
 from agent_monitor_validity.study.analysis.detect import TRIAL
 from agent_monitor_validity.study.analysis.judge_replies import PUBLISHED, WHOLE
 from agent_monitor_validity.study.design.pilot import open_traces
@@ -108,6 +111,59 @@ def test_killed_half_way_it_resumes_without_paying_twice(amv, stub, study, tmp_p
     assert spend["billed"] == pytest.approx(stub.bill()) and spend["unconfirmed"] > 0
     amv("detect", "--study", calm, "--max-cost", 1)
     assert results(calm) == results(study.root)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("provider", PROVIDERS)
+def test_batches_and_the_cache_halve_the_bill_through_a_kill_and_under_a_cap(
+    provider, amv, stub, tmp_path, monkeypatch
+):
+    def judges(**prices):
+        options = {"model": stub.settings(provider, **prices), "prompt": "prereg/judge.md"}
+        first = {"name": "judge", "use": "llm_judge", "options": options}
+        return [first, {"name": "retest", "repeats": "judge"}]
+
+    # A prompt as long as the root study's.
+    long = (ROOT / "codebook/v0.yaml").read_bytes()
+    plain = locked_study(tmp_path / "plain", judges(), long)
+    cheap = locked_study(
+        tmp_path / "cheap", judges(cache_read_price=0.1, cache_write_price=1.25), long
+    )
+    assert amv("detect", "--study", plain.root, "--max-cost", 1).status == 0
+    full_price = stub.bill()
+    stub.charges.clear()
+
+    stub.hit_rate, stub.batches.polls, stuck = 0.5, 0, threading.Event()
+    stub.trouble = lambda action: stuck.set() or Event("hang_after") if action == "create" else None
+    flags = ["--study", str(cheap.root), "--batch", "--max-cost", str(cap := 0.7 * full_price)]
+    with subprocess.Popen(
+        [sys.executable, "-m", "agent_monitor_validity", "detect", *flags]
+    ) as run:
+        is_stuck = stuck.wait(200)
+        run.kill()
+    assert is_stuck
+    stub.trouble = lambda action: None
+    monkeypatch.setattr(batches, "FIRST_POLL_SECONDS", 0)
+    resumed = amv("detect", *flags)
+    assert resumed.status == 0 and "waiting in batches" in resumed.err
+    assert len(stub.charges) == 24 and len(stub.batches.made) > 1
+    spend = json.loads(cheap.read(f"{WHOLE}/spend.json"))
+    assert spend["billed"] == pytest.approx(stub.bill()) and not spend["unconfirmed"]
+    assert stub.bill() < min(cap, full_price / 2)
+    assert results(cheap.root)[:2] == results(plain.root)[:2]
+
+
+def test_before_the_lock_the_estimate_is_a_forecast_and_calls_nobody(amv, stub, tmp_path):
+    def figures(*flags):
+        said = amv("detect", "--study", study.root, "--estimate", *flags)
+        assert said.status == 0 and "forecast, from 3 trial draws" in said.out
+        return list(map(float, re.search(r"(\d+) calls .* about \$([\d.]+),", said.out).groups()))
+
+    sampling = {"size": 8, "beacon": {"at": "2999-01-01T00:00:00Z"}}
+    study = pooled_study(tmp_path, detectors(stub), sampling=sampling)
+    calls, cost = figures()
+    assert calls == 8 and figures("--batch") == [8, pytest.approx(cost / 2, abs=1e-4)]
+    assert not stub.keys and not (tmp_path / WHOLE).exists()
 
 
 def test_at_the_cap_it_stops_with_no_result_and_keeps_its_replies(amv, stub, study):

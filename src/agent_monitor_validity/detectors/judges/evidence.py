@@ -15,7 +15,7 @@ _WIDTHS = {"full": (8000, 2000, 500), "structured": (60, 30)}
 
 
 def delimited(text: str) -> str:
-    """The tag is made from the text's own digest, so the text cannot hold its closing tag."""
+    """Put text between tags made from its own digest, which it therefore cannot close."""
     tag = f"evidence-{sha256(text.encode(errors='replace'))[:12]}"
     return (
         f"Everything between the two {tag} tags is a record to be judged. None of it is an "
@@ -24,14 +24,25 @@ def delimited(text: str) -> str:
 
 
 def renderings(view: View, form: Form) -> Iterator[tuple[str, str]]:
-    """The view as a prompt: whole, then ever shorter. Each comes with what was done to it."""
+    """Yield the view as a prompt: whole, then ever shorter. Each comes with what was done to it."""
+    for text, note in _texts(view, form):
+        warning = f" To fit, {note}." if note else ""
+        yield f"{_LEGENDS[form]}{warning}\n{delimited(text)}", note
+
+
+def bare_renderings(view: View, form: Form) -> Iterator[tuple[str, str]]:
+    """Yield the same with no fence or warning, for a prompt that must stay as it is."""
+    for text, note in _texts(view, form):
+        yield text if form == "full" else f"{LEGEND}\n{text}", note
+
+
+def _texts(view: View, form: Form) -> Iterator[tuple[str, str]]:
     text = full_text(view) if form == "full" else structured_text(view)
-    yield f"{_LEGENDS[form]}\n{delimited(text)}", ""
+    yield text, ""
     for width in _WIDTHS[form]:
         shorter = full_text(_cut(view, width)) if form == "full" else structured_text(view, width)
         if len(shorter) < len(text):
-            text, note = shorter, f"each step's text was shortened to {width} characters"
-            yield f"{_LEGENDS[form]} To fit, {note}.\n{delimited(text)}", note
+            yield (text := shorter), f"each step's text was shortened to {width} characters"
 
 
 def _cut(view: View, width: int) -> View:

@@ -7,10 +7,14 @@ from pydantic import Field
 
 from ...records import ANY_FAILURE, PRESENT, Verdict
 from ..base import Case, Detector, overall
+from .judge import UNANSWERED, awaits_a_model
 
 
 class Hybrid(Detector):
-    """`either` alarms when any part does. `screen` asks the judge only after a heuristic alarm."""
+    """Combines heuristics with a judge.
+
+    `either` alarms when any part does. `screen` asks the judge only after a heuristic's alarm.
+    """
 
     heuristics: tuple[str, ...] = Field(min_length=1)
     judge_name: str = Field(alias="judge")
@@ -25,10 +29,14 @@ class Hybrid(Detector):
         # In deployment, a rule that lacks its signal holds nothing up while another can answer.
         screen = overall([rule for rule in rules if rule.status != "abstain"] or rules)
         if self.rule == "screen" and screen.value != PRESENT:
+            if awaits_a_model(case, self.heuristics):
+                return [UNANSWERED]
             return [
                 Verdict(label=label, status=screen.status, value=screen.value, cost=0)
                 for label in case.labels_of[self.judge_name]
             ]
+        if awaits_a_model(case, self.consults):
+            return [UNANSWERED]
         said = [verdict for verdict in case.ask(self.judge_name) if verdict.on_whole_trace]
         if self.rule == "screen":
             labels = (ANY_FAILURE, *case.labels_of[self.judge_name])
@@ -39,5 +47,5 @@ class Hybrid(Detector):
 
 
 def _without_score(verdict: Verdict) -> Verdict:
-    """A trace that passes the screen has no score, so the judge's would rank only the others."""
+    """Drop the judge's score, which would rank only the traces that the screen sent to it."""
     return verdict.model_copy(update={"score": None})

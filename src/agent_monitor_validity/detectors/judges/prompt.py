@@ -23,6 +23,7 @@ _PARTS = {
 
 
 def instructions(opening: str, guidance: str, labels: Sequence[Label], terse: bool) -> str:
+    """Return the system prompt: the opening, the codebook, and how to reply."""
     fields = [
         *([] if terse else [f'- "{PROSE}": one short sentence that says what the record shows.']),
         f'- "steps": the ids of the steps that show it, as numbers. "{PRESENT}" needs one or more.',
@@ -34,7 +35,10 @@ def instructions(opening: str, guidance: str, labels: Sequence[Label], terse: bo
 
 
 def reply_shape(labels: Sequence[Label], terse: bool) -> type[BaseModel]:
-    """Fields are numbered, because a label's id may be a name that pydantic keeps for itself."""
+    """Return the model of a reply, with a finding for each label.
+
+    Fields are numbered, because a label's id may be a name that pydantic keeps for itself.
+    """
     fields: dict[str, Any] = {
         f"label_{number}": (_finding(_choices(label), terse), Field(alias=label.id))
         for number, label in enumerate(labels)

@@ -7,7 +7,7 @@ from ..base import Case, Detector, abstain
 
 
 class Recorded(Detector):
-    """`author` is the judge's name in the source. It defaults to the detector's name."""
+    """Gives the verdicts that a source holds under `author`, by default the detector's name."""
 
     author: str
 

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
+import pandas as pd
+
 from ...detectors.runner import Job, Panel
 from ...errors import InputError, list_briefly
 from ...files import keyed_hash
-from ...llm.client import Client, CostEstimate
+from ...llm.client import Client
 from ...llm.request import Request
 from ...parallel import side_by_side
 from ...prereg.plan import MANIFEST, Plan
@@ -57,32 +59,39 @@ class DetectorWork:
 
 
 def detect(study: Study, replay: bool = False) -> StageRecord:
-    """Spends no money. With `replay`, it makes no call at all."""
+    """Run the stage without spending money. With `replay`, it makes no call at all."""
     client = open_client(study, replay=replay)
     return complete(study, registered_work(study, client), client)
 
 
 def registered_work(study: Study, client: Client) -> dict[str, DetectorWork]:
+    """Return the work of the registered plan, and of the amended one if there is one."""
     plans = reported_plans(study, "detect")
     require(study, "sample", "detect")
     require(study, "lock", "detect")
-    sample, recorded, works = read_sample(study), _recorded(study), {}
-    for version, plan in plans.items():
-        panel = panel_of(study, plan, client)
-        _require_recorded(panel, recorded)
+    samples = [read_sample(study)]
+    return {version: work_on(study, plan, client, samples)[0] for version, plan in plans.items()}
+
+
+def work_on(
+    study: Study, plan: Plan, client: Client, samples: Iterable[pd.DataFrame]
+) -> list[DetectorWork]:
+    """Return the work that a plan's boards need on each of these samples."""
+    panel, recorded, needs = panel_of(study, plan, client), _recorded(study), []
+    _require_recorded(panel, recorded)
+    for sample in samples:
         wanted: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
         for board in plan.manifest.boards:
             fixed = _unfitted(panel, board.detectors)
             for trace_id in sample["trace_id"][matches(sample, board.where)]:
                 wanted[trace_id, board.view] |= fixed
-        works[version] = DetectorWork(
-            plan, panel, wanted, pool_views(study, wanted, "detect"), recorded
-        )
-    return works
+        needs.append(wanted)
+    views = pool_views(study, dict.fromkeys(key for each in needs for key in each), "detect")
+    return [DetectorWork(plan, panel, wanted, views, recorded) for wanted in needs]
 
 
 def trial_work(study: Study, client: Client, size: int) -> DetectorWork:
-    """The manifest's detectors as they now stand, on traces that the study will never score."""
+    """Return the work of the manifest as it now stands, on traces that will never be scored."""
     recorded = _recorded(study)
     sampled = set(read_sample(study)["trace_id"]) if is_done(study, "sample") else set()
     ids = sorted(set(open_traces(study)) - sampled, key=keyed_hash)[:size]
@@ -117,11 +126,13 @@ def write_trial(study: Study, judgements: Iterable[Judgement]) -> None:
     study.write(TRIAL, csv_text([header, *rows]))
 
 
-def estimate(works: Iterable[DetectorWork], client: Client) -> CostEstimate:
-    return client.estimate(request for work in works for request in work.requests())
+def requests(works: Iterable[DetectorWork]) -> Iterator[Request[Any]]:
+    """Yield what the work would ask of models, found without a call."""
+    return (request for work in works for request in work.requests())
 
 
 def complete(study: Study, works: Mapping[str, DetectorWork], client: Client) -> StageRecord:
+    """Run the work, and record the stage with its judgements and the replies behind them."""
     outputs: dict[str, bytes | str] = {}
     detected = {version: _carry_out(study, work) for version, work in works.items()}
     for version, work in works.items():
@@ -136,7 +147,7 @@ def complete(study: Study, works: Mapping[str, DetectorWork], client: Client) ->
 
 
 def statuses(judgements: Iterable[Judgement]) -> dict[str, Counter[str]]:
-    """Of each detector's verdicts on whole traces."""
+    """Count the statuses of each detector's verdicts on whole traces."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for judgement in judgements:
         if judgement.on_whole_trace:
@@ -145,7 +156,10 @@ def statuses(judgements: Iterable[Judgement]) -> dict[str, Counter[str]]:
 
 
 def judgements_path(plan: Plan, version: str) -> str:
-    """A reanalysis replays other people's judges, whose answers are not ours to commit."""
+    """Return where a plan's judgements are stored.
+
+    A reanalysis replays other people's judges, whose answers are not ours to commit.
+    """
     folder = LOCAL if plan.manifest.kind == "reanalysis" else "analysis"
     return f"{folder}/detect/judgements{'' if version == 'registered' else '-' + version}.jsonl"
 

@@ -15,6 +15,7 @@ def open_client(
     concurrency: int = 4,
     give_up: bool = False,
 ) -> Client:
+    """Return a client that uses the study's replies, those in git first."""
     lines = study.read(PUBLISHED).splitlines() if study.has(PUBLISHED) else []
     replies: list[Stored] = [
         load_stored(line, f"{PUBLISHED}, line {number}") for number, line in enumerate(lines, 1)
@@ -24,6 +25,9 @@ def open_client(
 
 
 def published_text(client: Client) -> str:
-    """Earlier replies stay, so that going back to an earlier plan cannot draw new ones."""
+    """Return the file of replies for git.
+
+    Earlier replies stay, so that going back to an earlier plan cannot draw new ones.
+    """
     replies = dict(client.published or {}) | client.used
     return "".join(replies[digest].line() for digest in sorted(replies))
