@@ -130,6 +130,7 @@ def test_scan_runs_it_from_a_short_file(flags, amv, stub, tmp_path):
         ("answered", 0),
         ("malformed", ""),
     ]
+    assert all(reply in row["reason"] for reply, row in zip(replies.values(), rows, strict=True))
     assert len(stub.bodies) == 3 and len(stub.batches.made) == len(flags)
 
 
