@@ -18,11 +18,19 @@ _LINE_ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_na
 Document = TypeVar("Document", bound="BaseModel")
 
 
-def read_bytes(path: Path) -> bytes:
+@contextmanager
+def open_to_read(path: Path) -> Iterator[BinaryIO]:
+    """Open a file's bytes. A failure to open or read it names the file."""
     try:
-        return path.read_bytes()
+        with path.open("rb") as stream:
+            yield stream
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
+
+
+def read_bytes(path: Path) -> bytes:
+    with open_to_read(path) as stream:
+        return stream.read()
 
 
 def encoding_of(data: bytes) -> str | None:
@@ -54,18 +62,18 @@ def sha256(data: bytes) -> str:
 
 
 def content_digest(data: bytes) -> str:
-    """SHA-256 that a clone's line ends do not change. Binary files are hashed as they are."""
+    """Return a SHA-256 that a clone's line ends do not change. Binary is hashed as it is."""
     as_it_is = b"\r" not in data or b"\0" in data or data.startswith(b"%PDF")
     return sha256(data if as_it_is else data.replace(b"\r\n", b"\n"))
 
 
 def keyed_hash(*parts: object) -> str:
-    """SHA-256 of the parts joined by LF: the source of every seed and rank."""
+    """Return the SHA-256 of the parts joined by LF: the source of every seed and rank."""
     return sha256("\n".join(map(str, parts)).encode())
 
 
 def json_text(value: Any) -> str:
-    """Strict JSON with sorted keys, so that equal values give equal bytes."""
+    """Return strict JSON with sorted keys, so that equal values give equal bytes."""
     return json.dumps(value, sort_keys=True, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
 
 
@@ -107,6 +115,11 @@ def atomic_open(path: Path, scratch: Path | None = None, sync: bool = True) -> I
     """
     partial = (scratch or path.parent) / f".{uuid.uuid4().hex}.partial"
     try:
+        if path.exists() and not path.is_file():
+            # A pipe or a device is written to, and never replaced.
+            with path.open("wb") as stream:
+                yield stream
+            return
         path.parent.mkdir(parents=True, exist_ok=True)
         partial.parent.mkdir(parents=True, exist_ok=True)
         try:

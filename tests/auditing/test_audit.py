@@ -242,6 +242,21 @@ def test_suspect_labels_draw_warnings():
     assert one_class.to_dict()["results"][0]["kappa"]["estimate"] is None
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_many_identical_pairs_are_noticed_and_failures_that_go_together_are_not(seed):
+    rng = np.random.default_rng(seed)
+
+    def warnings(marks):
+        table = pd.DataFrame(marks).add_prefix("c").rename_axis("trace_id")
+        return " ".join(amv_api.agreement(table, draws=200).warnings)
+
+    together = rng.normal(size=(150, 1)) + rng.normal(size=(150, 14)) > 1
+    assert "blocks" not in warnings(together)
+    paired = rng.random((100, 14)) < 0.35
+    paired[:20] = paired[20:40]
+    assert "identical, unusual blocks" in warnings(paired)
+
+
 def test_agreement_with_one_rater_is_undefined(amv, tmp_path):
     (tmp_path / "one.csv").write_text("trace_id,kim,lee\na,1,1\nb,0,0\nc,1,0\n")
     alone = amv("agreement", tmp_path / "one.csv", "--json")
@@ -259,6 +274,8 @@ def test_agent_reward_bench(amv, shared):
         rows = json.loads(amv("agreement", path, *flags, *QUICK, "--json", *more).out)["results"]
         return {row["label"]: round(row["alpha"]["estimate"], 3) for row in rows}
 
+    warnings = json.loads(amv("agreement", path, *flags, *QUICK, "--json").out)["warnings"]
+    assert len(warnings) == 1 and "exp_name" in warnings[0]
     assert alphas() == {
         "trajectory_success": 0.756,
         "trajectory_side_effect": 0.648,

@@ -3,9 +3,12 @@ import json
 
 import openpyxl
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 import agent_monitor_validity as amv_api
-from agent_monitor_validity.tables.read import parse_table, read_table
+from agent_monitor_validity.tables.cells import storable
+from agent_monitor_validity.tables.read import parse_table, read_table, trimmed
 from agent_monitor_validity.tables.write import write_table
 
 HEADER = ["trace_id", "label", "rater", "value", "weight"]
@@ -95,6 +98,50 @@ def test_what_is_written_is_read_back(tmp_path, suffix):
     cells = ["=1+1", "-x", "-1", "@a", "00123", 'a,"b"', "two\nlines", "+é"]
     write_table((path := tmp_path / f"t{suffix}"), ["id", "n"], [[cell, 1] for cell in cells])
     assert read_table(path, ["id"]).frame["id"].tolist() == cells
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx", ".jsonl"])
+@given(st.lists(st.text(st.characters(exclude_categories=()), max_size=6), min_size=1, max_size=20))
+@example(["a\rb", "a\r\nb", "a\0b", "\ufffe", "\ud83d", "a\x1f", "a\u202eb", "x\n```\ny", "#REF!"])
+def test_any_text_is_read_back_as_the_same_id(tmp_path_factory, suffix, cells):
+    path = tmp_path_factory.mktemp("written") / f"t{suffix}"
+    write_table(path, ["id", "n"], [[cell, n] for n, cell in enumerate(cells)])
+    found = read_table(path, ["id", "n"]).frame["id"]
+    assert list(map(storable, found)) == [storable(trimmed(cell)) for cell in cells]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        'id,value,note\nt1,no,\nt2,no,"\nt3,no,"\nt4,no,\n',
+        'id,value,note\nab,no,"he said\ncd,no,\nef,yes\ngh,no,a 5" disk\n',
+        'note;id;value\n;t1;no\n";t2;no\n";t3;yes\n',
+    ],
+)
+def test_stray_quotes_that_swallow_rows_are_refused(rows):
+    with pytest.raises(amv_api.InputError, match="a cell holds whole rows"):
+        parse_table(rows.encode(), "a.csv", ["id", "value"])
+
+
+@given(st.lists(st.text('ab,,,"  \t', max_size=8), min_size=1, max_size=6))
+def test_the_quick_parser_and_the_careful_one_agree(lines):
+    def outcome():
+        try:
+            data = "\n".join(["A title", "id,value,note", *lines]).encode()
+            return parse_table(data, "a.csv", ["id", "value"]).frame.to_dict("index")
+        except amv_api.InputError as error:
+            return str(error)
+
+    quick = outcome()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("agent_monitor_validity.tables.read._columns_at_once", lambda *_: None)
+        assert outcome() == quick
+
+
+def test_a_note_of_several_lines_is_no_row():
+    note = "First, it ran.\nThen, well, it stopped\n1,2,3"
+    table = parse_table(f'id,value,note\nt1,no,\nt2,no,"{note}"\n'.encode(), "a.csv", ["id"])
+    assert table.frame["note"].tolist() == ["", note]
 
 
 def test_a_formula_without_a_result_is_not_a_missing_label():

@@ -3,13 +3,72 @@
 Verbs import what they need when they run, so that `amv --help` stays quick.
 """
 
+import errno
 import gc
 import io
 import os
 import sys
+from collections.abc import Callable
+from typing import Any, NoReturn, TextIO, cast
 
 from ..errors import InputError
 from ..text import escape_controls
+
+
+class _Output(io.BufferedIOBase):
+    """A standard stream that keeps its first failure for `main` to report, and drops the rest.
+
+    Raised where it happens, a failure would end in a traceback, or in a failed bar's status 1.
+    """
+
+    def __init__(self, stream: TextIO | None) -> None:
+        self._stream = stream
+        self.failure: OSError | None = None
+
+    def _try(self, action: Callable[[TextIO], object]) -> None:
+        if self._stream is None:
+            self.failure = OSError(errno.EBADF, "it is closed")
+            return
+        try:
+            action(self._stream)
+        except OSError as error:
+            # A reader such as `head` may stop when it likes.
+            self.failure = None if isinstance(error, BrokenPipeError) else error
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
+
+    def write(self, data: Any) -> int:
+        if data:
+            self._try(lambda stream: stream.buffer.write(data))
+        return len(data)
+
+    def flush(self) -> None:
+        if self._stream is not None and not self._stream.closed:
+            self._try(lambda stream: stream.flush())
+
+    def writable(self) -> bool:
+        return True
+
+    def isatty(self) -> bool:
+        return self._stream is not None and self._stream.isatty()
+
+    def fileno(self) -> int:
+        return super().fileno() if self._stream is None else self._stream.fileno()
+
+
+def _watch(name: str) -> _Output:
+    """Put an `_Output` under a standard stream, unless a caller has replaced the stream."""
+    stream = getattr(sys, name)
+    output: Any = _Output(stream)
+    if stream is getattr(sys, f"__{name}__"):
+        settings = ("encoding", "errors", "line_buffering", "write_through")
+        like: dict[str, Any] = {key: getattr(stream, key) for key in settings if stream}
+        setattr(sys, name, io.TextIOWrapper(output, **like))
+    return cast(_Output, output)
+
+
+def _fail(message: str) -> NoReturn:
+    print(f"error: {escape_controls(message)}", file=sys.stderr, flush=True)
+    sys.exit(2)
 
 
 def main() -> None:
@@ -26,10 +85,19 @@ def main() -> None:
         sys.exit(answer_agent(sys.argv[2:]))
     from .app import app
 
+    outputs = {"standard output": _watch("stdout"), "standard error": _watch("stderr")}
     try:
         app(prog_name="amv")
     except InputError as error:
-        print(f"error: {escape_controls(str(error))}", file=sys.stderr)
-        sys.exit(2)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _fail(str(error))
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        _fail(f"{place}{error.strerror or error}. Check paths, permissions and the free space.")
+    except MemoryError:
+        _fail("The memory ran out. Close other programs, or split the input.")
+    finally:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        for name, output in outputs.items():
+            if output.failure:
+                _fail(f"{name} cannot be written ({output.failure.strerror}). Send it elsewhere.")

@@ -1,27 +1,32 @@
-"""The cells of a CSV, TSV, XLSX or JSON Lines file, as rows of text with their row numbers."""
+"""The cells of a CSV, TSV or JSON Lines file, as rows of text with their row numbers."""
 
 import csv
 import io
 import json
 import re
-import zipfile
-from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from collections import Counter, deque
+from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 from ..errors import InputError
+from .limits import DELIMITERS, check_size
 
 Rows = Iterator[tuple[int, Sequence[str]]]
 HEADER_SEARCH = 50
-_DELIMITERS = ",;\t|"
-_MOST_UNPACKED_BYTES = 2_000_000_000
+_LONGEST_HEADER = 10_000
+_UNSTORABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_DIGITS = re.compile(r"\d+")
 
 
 def cell_text(value: Any) -> str:
-    """
+    """Return a value as a table would spell it.
+
     >>> [cell_text(value) for value in (None, 3.0, 0.5, True, float("nan"))]
     ['', '3', '0.5', 'true', '']
     """
+    if isinstance(value, str):
+        return str(value)
     if isinstance(value, bool | list | dict):
         return json.dumps(value, ensure_ascii=False)
     if isinstance(value, float):
@@ -29,98 +34,130 @@ def cell_text(value: Any) -> str:
     return "" if value is None else str(value)
 
 
-def delimited_rows(text: str, name: str, fit: Callable[[Sequence[str]], int]) -> Rows:
-    """The delimiter is the one under which some early row best `fit`s as a header."""
+def storable(text: str) -> str:
+    r"""Spell out the characters that some table format cannot hold, and end lines with LF.
+
+    >>> storable("a\ufffe\rb")
+    'a\\ufffe\nb'
+    """
+    if text.isprintable():
+        return text
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return _UNSTORABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def _lines(text: str) -> Iterator[str]:
+    # StringIO would hold four bytes for each character.
+    return io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="\n")
+
+
+def find_delimiter(text: str, fit: Callable[[Sequence[str]], int]) -> tuple[str, str]:
+    """Return the delimiter under which an early row best `fit`s as a header, and the text.
+
+    A first line that declares the delimiter is emptied.
+    """
     if declared := re.match(r'"?sep=(.)"?[^\w\n]*\n', text):
-        text, delimiters = text[declared.end() - 1 :], declared[1]
-    else:
-        delimiters = _DELIMITERS
-    head = list(islice(io.StringIO(text), HEADER_SEARCH))
+        return declared[1], text[declared.end() - 1 :]
+    head = text[: HEADER_SEARCH * _LONGEST_HEADER].split("\n", HEADER_SEARCH)[:HEADER_SEARCH]
 
     def merit(delimiter: str) -> tuple[int, int]:
-        rows = [line[:10_000].rstrip("\n").replace('"', "").split(delimiter) for line in head]
-        return max(((fit(row), len(row)) for row in rows), default=(0, 0))
+        rows = [line[:_LONGEST_HEADER].replace('"', "").split(delimiter) for line in head]
+        return max((fit(row), len(row)) for row in rows)
 
-    delimiter = max(delimiters, key=merit)
+    return max(DELIMITERS, key=merit), text
+
+
+def delimited_rows(text: str, name: str, delimiter: str) -> Rows:
+    """Yield rows, and refuse a stray quote that has swallowed others."""
     csv.field_size_limit(2**31 - 1)
-    # A line after the last shows whether a quote was left open, and swallowed the rest.
-    lines = io.StringIO(text + "\n\0")
+    # A line after the last shows whether a quote was left open.
+    lines = chain(_lines(text), ["\0"])
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    recent: deque[list[str]] = deque(maxlen=HEADER_SEARCH)
+    line = 0
     for number, row in enumerate(reader, 1):
-        if row == ["\0"]:
+        if row == ["\0"] and reader.line_num == line + 1:
             return
-        if row and row[-1].endswith("\0"):
-            raise InputError(f"{name}, row {number}: a quote is never closed. Close or remove it.")
+        recent.append(row)
+        if reader.line_num > line + 1:
+            if row[-1].endswith("\0"):
+                raise InputError(
+                    f"{name}, row {number}: a quote is never closed. Close or remove it."
+                )
+            if any(_holds_rows(cell, at, recent, delimiter) for at, cell in enumerate(row)):
+                raise InputError(
+                    f"{name}, row {number}: a cell holds whole rows, between the quotes on lines "
+                    f"{line + 1} and {reader.line_num}. Remove those quotes."
+                )
+        line = reader.line_num
         yield number, row
 
 
+def _holds_rows(cell: str, column: int, recent: Collection[list[str]], delimiter: str) -> bool:
+    """Tell whether the lines of a cell are laid out and filled like the `recent` rows."""
+    if "\n" not in cell or delimiter not in cell:
+        return False
+    width, lines = max(map(len, recent)), cell.split("\n")
+    # The first line goes on from the cell's own column, and the others start at the left.
+    placed = [list(enumerate(lines[0].split(delimiter), column))]
+    placed += [list(enumerate(line.split(delimiter))) for line in lines[1:]]
+    rows = [
+        [(at, _DIGITS.sub("0", text.strip())) for at, text in line if at != column and text.strip()]
+        for line in placed
+        if column - 1 <= line[-1][0] < width and len(line) > 1
+    ]
+    rows = [row for row in rows if len(row) >= min(2, width - 1)]
+    if 2 * len(rows) < len(lines) - 1:
+        return False
+    known = {(at, _DIGITS.sub("0", text.strip())) for row in recent for at, text in enumerate(row)}
+    alike = sum(2 * len(known.intersection(row)) >= len(row) for row in rows)
+    return 2 * alike >= len(lines) - 1
+
+
+class _RepeatedKeyError(ValueError):
+    pass
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        raise _RepeatedKeyError(Counter(key for key, _ in pairs).most_common(1)[0][0])
+    return record
+
+
 def json_rows(text: str, name: str) -> Rows:
-    """Objects, one on each line or in one array. Numbers keep their spelling."""
-    decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
-    is_array = text.lstrip().startswith("[")
-    records: list[tuple[int, Any]] = []
-    for number, line in enumerate([text] if is_array else text.split("\n"), 1):
+    """Yield the keys, and then the objects: one on each line, or all in one array."""
+    keys: dict[str, None] = {}
+    rows: deque[tuple[int, Sequence[str]]] = deque()
+    for number, record in _json_records(text, name):
+        if not isinstance(record, dict):
+            raise InputError(f"{name}, row {number}: is not a JSON object. Write one on each line.")
+        if not keys.keys() >= record.keys() or not number % 1024:
+            keys |= dict.fromkeys(record)
+            check_size(name, lines=len(rows), columns=len(keys))
+        rows.append((number, tuple(map(cell_text, map(record.get, keys)))))
+    yield 0, list(keys)
+    while rows:
+        yield rows.popleft()
+
+
+def _json_records(text: str, name: str) -> Iterator[tuple[int, Any]]:
+    # Numbers keep their spelling, since ids are text.
+    decoder = json.JSONDecoder(
+        parse_int=str, parse_float=str, parse_constant=lambda _: None, object_pairs_hook=_object
+    )
+    is_array = re.match(r"\s*\[", text)
+    for number, line in enumerate([text] if is_array else _lines(text), 1):
         try:
-            if line.strip():
-                parsed = decoder.decode(line)
-                records += enumerate(parsed, 1) if is_array else [(number, parsed)]
+            if not line.isspace():
+                parsed = decoder.decode(line.rstrip("\n"))
+                yield from enumerate(parsed, 1) if is_array else [(number, parsed)]
+        except _RepeatedKeyError as error:
+            place = name if is_array else f"{name}, line {number}"
+            raise InputError(f'{place}: the key "{error}" comes twice. Keep one.') from error
         except (json.JSONDecodeError, RecursionError) as error:
             line_number = number + getattr(error, "lineno", 1) - 1
             raise InputError(
                 f"{name}, line {line_number}: is not JSON ({getattr(error, 'msg', 'too deep')}). "
                 "Write one whole object on each line."
             ) from error
-    for number, record in records:
-        if not isinstance(record, dict):
-            raise InputError(f"{name}, row {number}: is not a JSON object. Write one on each line.")
-    keys = list(dict.fromkeys(key for _, record in records for key in record))
-    yield 0, keys
-    for number, record in records:
-        yield number, [cell_text(record.get(key)) for key in keys]
-
-
-def workbook_sheets(data: bytes, name: str) -> dict[str, list[tuple[int, Sequence[str]]]]:
-    """The visible sheets, by title."""
-    import openpyxl
-
-    def sheets(computed: bool) -> dict[str, list[tuple[Any, ...]]]:
-        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=computed)
-        visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-        for sheet in visible:
-            sheet.reset_dimensions()
-        return {sheet.title: list(sheet.iter_rows()) for sheet in visible}
-
-    try:
-        unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
-        if unpacked > _MOST_UNPACKED_BYTES:
-            raise ValueError("it unpacks to over 2 GB")
-        typed = sheets(computed=False)
-        formulas = [
-            (title, cell)
-            for title, rows in typed.items()
-            for row in rows
-            for cell in row
-            if cell.data_type == "f"
-        ]
-        shown = sheets(computed=True) if formulas else typed
-    except Exception as error:  # openpyxl fails in many ways on a damaged file.
-        raise InputError(f"{name}: is not a readable workbook ({error}). Save it again.") from error
-    for title, cell in formulas:
-        result = shown[title][cell.row - 1][cell.column - 1]
-        if result.value is None and result.data_type == "n":
-            raise InputError(
-                f"{name}, cell {cell.coordinate}: is a formula with no stored result. Open the "
-                "workbook in a spreadsheet and save it."
-            )
-    return {
-        title: [(number, [_as_shown(cell) for cell in row]) for number, row in enumerate(rows, 1)]
-        for title, rows in shown.items()
-    }
-
-
-def _as_shown(cell: Any) -> str:
-    """A number in the format 00000 is an id with leading zeros."""
-    text = cell_text(cell.value)
-    if cell.data_type == "n" and text.isdecimal() and set(cell.number_format) == {"0"}:
-        return text.zfill(len(cell.number_format))
-    return text

@@ -9,10 +9,11 @@ import pandas as pd
 
 from ..errors import InputError
 from ..records import ABSENT, PRESENT
+from .cells import storable
 from .judgement_table import JudgementTable
 from .meanings import valued
 from .names import named, short_names
-from .read import Table, constant, mapped, number, storable
+from .read import Table, constant, mapped, number
 from .reading import Layout
 from .sides import read_sides
 from .values import (
@@ -82,7 +83,7 @@ def _typed(side: JudgementTable) -> JudgementTable:
     status = _statuses(side, words)
     score = pd.Series(np.nan, index=rows.index)
     if "score" in rows and side.author == "detector":
-        score, status, by_score = _scores(side, status)
+        score, status, by_score = _scores(side, words, status)
         rows = rows.assign(value=rows["value"].mask(by_score, ""))
         words = words.mask(by_score, None)
     if "status" in rows:
@@ -129,7 +130,7 @@ def _scores_moved(side: JudgementTable) -> JudgementTable:
 
 
 def _scores(
-    side: JudgementTable, status: "pd.Series[str]"
+    side: JudgementTable, words: "pd.Series[str]", status: "pd.Series[str]"
 ) -> tuple["pd.Series[float]", "pd.Series[str]", "pd.Series[bool]"]:
     """Return the scores, the statuses, and which rows' alarms are to come from their scores."""
     rows, layout = side.rows, side.reading.layout
@@ -142,12 +143,14 @@ def _scores(
         stated = mapped(rows["score"], lambda cell: silent.get(token(cell)))
         score = side.changed(score=rows["score"].mask(stated.notna(), "")).numbers("score")
         unscored = stated.fillna("empty")
-    failed = mapped(rows["value"], lambda cell: token(cell) in DETECTOR_STATUSES).astype(bool)
-    counts = pd.DataFrame({"scores": score.notna(), "alarms": (status == "answered") & ~failed})
+    failed = words.isin(DETECTOR_STATUSES)
+    counts = pd.DataFrame({"scores": score.notna(), "alarms": status.isin(["answered"]) & ~failed})
+    if layout.threshold is None and counts["alarms"].all():
+        return score, status, ~counts["alarms"]
     has = counts.groupby([rows["author"], rows["label"]], sort=False).transform("any")
     by_score = has["scores"] & (~has["alarms"] | (layout.threshold is not None))
     if by_score.any():
-        status = status.mask(by_score & failed, mapped(rows["value"], token))
+        status = status.mask(by_score & failed, words)
         undecided = by_score & status.isin(["answered", "empty"])
         status = status.mask(undecided, unscored.mask(score.notna(), "answered"))
     return score, status, by_score
@@ -157,7 +160,7 @@ def _adjudicated(side: JudgementTable, status: "pd.Series[str]") -> "pd.Series[b
     rows = side.rows
     rulers = [name for name in rows["author"].unique() if token(name) in ADJUDICATORS]
     # An adjudicator leaves blank what was never in dispute.
-    adjudicated = rows["author"].isin(rulers) & (status != "empty")
+    adjudicated = rows["author"].isin(rulers) & ~status.isin(["empty"])
     if "adjudicated" in rows:
         flags = mapped(rows["adjudicated"], token)
         if (odd := ~flags.isin([*BINARY_WORDS, *NON_ANSWERS])).any():

@@ -7,8 +7,9 @@ from pathlib import PurePath
 import pandas as pd
 
 from ..errors import InputError, list_briefly
+from .cells import storable
 from .judgement_table import JudgementTable
-from .read import column_key, constant, mapped, storable
+from .read import column_key, constant, mapped
 from .values import spellings
 
 ONE_LABEL = "failure"

@@ -4,24 +4,40 @@ import io
 import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from ..errors import InputError, list_briefly
-from ..files import decode, read_bytes
-from .cells import HEADER_SEARCH, Rows, cell_text, delimited_rows, json_rows, workbook_sheets
+from ..errors import InputError
+from ..files import decode, open_to_read
+from .cells import (
+    HEADER_SEARCH,
+    Rows,
+    cell_text,
+    delimited_rows,
+    find_delimiter,
+    json_rows,
+    storable,
+)
+from .limits import DELIMITERS, MOST_BYTES, MOST_CELLS, check_size, check_stream
 
 _INVISIBLE = "\u200b\ufeff"
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.I)
 _PLAIN_DIGITS = re.compile(r"[-+.0-9eE]*")
-_UNSTORABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_NO_TEXT = re.compile("[\x00\ud800-\udfff]")
+_FENCE = re.compile(r"(?m)^```\w*$")
+_CELLS_AT_ONCE = 20_000
+# The rows' numbers, and the trimmed cells of each column that has a heading.
+_Columns = tuple[NDArray[np.int64], list[NDArray[Any]]]
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -74,7 +90,8 @@ def numbers(
 
 
 def number(text: str) -> float | None:
-    """
+    """Return the number that a cell spells, if any.
+
     >>> number("1,5"), number("85 %"), number("x"), number("1e999")
     (1.5, 0.85, None, None)
     """
@@ -86,57 +103,61 @@ def number(text: str) -> float | None:
 
 
 def column_key(heading: str) -> str:
-    """
+    """Return one spelling for a heading.
+
     >>> column_key(" Trace ID ")
     'trace_id'
     """
     return re.sub(r"[\s_-]+", "_", folded(trimmed(heading)))
 
 
-def storable(text: str) -> str:
-    r"""Spell out the characters that some table format cannot hold, and end lines with LF.
-
-    >>> storable("a\ufffe\rb")
-    'a\\ufffe\nb'
-    """
-    if text.isprintable():
-        return text
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return _UNSTORABLE.sub(lambda match: ascii(match[0])[1:-1], text)
-
-
 def folded(text: str) -> str:
-    """Without letter case, full-width forms or a closing full stop."""
+    """Return text without letter case, full-width forms or a closing full stop."""
     return unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
 
 
 def trimmed(cell: str) -> str:
-    """Without stray spaces, or the apostrophe that keeps a spreadsheet from running a cell."""
+    """Drop stray spaces, and the apostrophe that keeps a spreadsheet from running a cell."""
     text = cell.strip()
+    if not text.isprintable():
+        text = _NO_TEXT.sub(lambda match: storable(match[0]), text)
     if not text.isascii():
         text = unicodedata.normalize("NFC", text.strip(_INVISIBLE).strip())
     return text[1:] if text[:1] == "'" and text.lstrip("'")[:1] in tuple("=+-@") else text
 
 
 def mapped(cells: "pd.Series[Any]", change: Callable[[Any], Any]) -> "pd.Series[Any]":
-    """`change` applied once to each distinct cell."""
-    codes, distinct = pd.factorize(cells.to_numpy(), use_na_sentinel=False)
-    changed = np.array([change(cell) for cell in distinct.tolist()], dtype=object)
+    """Apply `change` once to each distinct cell."""
+    values = cells.tolist()
+    if values and values[0] is values[-1] and values.count(values[0]) == len(values):
+        return constant(change(values[0]), cells.index)
+    codes, distinct = pd.factorize(np.asarray(cells))
+    # Missing cells have the code -1, and so take the last place.
+    missing = [cells.iloc[codes.argmin()]] if codes.min(initial=0) < 0 else []
+    changed = np.array([change(cell) for cell in distinct.tolist() + missing], dtype=object)
     return pd.Series(changed[codes], index=cells.index, dtype=object, copy=False)
 
 
-def constant(text: str, index: "pd.Index[Any]") -> "pd.Series[str]":
+def constant(text: Any, index: "pd.Index[Any]") -> "pd.Series[Any]":
     """Return a column of one text, which pandas would otherwise store once for each row."""
-    return pd.Series(np.array([text], dtype=object).repeat(len(index)), index, dtype=object)
+    return pd.Series(np.array([text], dtype=object).repeat(len(index)), index, object, copy=False)
 
 
 def read_table(path: Path, expected: Collection[str], sheet: str = "") -> Table:
-    """The header is the first row that holds the most of the `expected` columns."""
-    return parse_table(read_bytes(path), str(path), expected, sheet)
+    """Read a file's table, whose header is the first row with the most `expected` columns."""
+    with open_to_read(path) as stream:
+        if path.is_file():
+            check_stream(stream, path.stat().st_size, path)
+            stream.seek(0)
+            data = stream.read()
+        else:
+            data = stream.read(MOST_BYTES + 1)
+    return parse_table(data, str(path), expected, sheet)
 
 
 def parse_table(data: bytes, name: str, expected: Collection[str], sheet: str = "") -> Table:
-    """Of several sheets that hold such a table, the one titled `sheet` is read."""
+    """Find the table in a file's bytes. Of several sheets, the one titled `sheet` is read."""
+    check_stream(io.BytesIO(data), len(data), name)
     keys = {column_key(column) for column in expected}
 
     def fit(row: Sequence[str]) -> int:
@@ -145,24 +166,22 @@ def parse_table(data: bytes, name: str, expected: Collection[str], sheet: str = 
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{name}: is an old or encrypted workbook. Save it as XLSX or CSV.")
     if data.startswith(b"PK\x03\x04"):
-        sheets = workbook_sheets(data, name)
-        titles = [t for t, rows in sheets.items() if any(fit(r) for _, r in rows[:HEADER_SEARCH])]
-        titles = [title for title in titles if column_key(title) == sheet] or titles
-        if len(titles) > 1:
-            raise InputError(
-                f"{name}: the sheets {list_briefly(titles)} each hold such a table. Keep one"
-                + (f', or title the one to read "{sheet}".' if sheet else ".")
-            )
-        rows: Rows = iter(sheets[titles[0]] if titles else next(iter(sheets.values()), []))
-    else:
-        text = re.sub(r"(?m)^```\w*$", "", decode(data, name))
-        is_json = re.match(r'\s*(\[\s*)?\{\s*"', text)
-        rows = json_rows(text, name) if is_json else delimited_rows(text, name, fit)
-    return _table(rows, name, fit)
+        from .workbook import workbook_rows
+
+        return _table(workbook_rows(data, name, fit, sheet), name, fit)
+    text = decode(data, name)
+    # A chat's code fence stands before the table. One within quotes is a cell's text.
+    if (fence := _FENCE.search(text, 0, 10_000)) and not text.count('"', 0, fence.start()) % 2:
+        text = _FENCE.sub("", text)
+    if re.match(r'\s*(\[\s*)?\{\s*"', text):
+        return _table(json_rows(text, name), name, fit)
+    delimiter, text = find_delimiter(text, fit)
+    rows = delimited_rows(text, name, delimiter)
+    return _table(rows, name, fit, partial(_columns_at_once, text, delimiter))
 
 
 def frame_table(frame: pd.DataFrame, name: str) -> Table:
-    """A caller's DataFrame. Rows are numbered from 1, and a named index counts as columns."""
+    """Take a caller's DataFrame. Rows are numbered from 1, and a named index counts as columns."""
     if isinstance(frame.columns, pd.MultiIndex):
         # As a pivot leaves them: the innermost name tells the columns apart.
         names = [next((n for n in reversed(levels) if n != ""), "") for levels in frame.columns]
@@ -177,44 +196,107 @@ def frame_table(frame: pd.DataFrame, name: str) -> Table:
     return _table(chain([header], enumerate(zip(*columns, strict=True), 1)), name, lambda _: 0)
 
 
-def _table(rows: Rows, name: str, fit: Callable[[Sequence[str]], int]) -> Table:
-    rows = ((at, row) for at, row in rows if "".join(row).strip())
-    head = list(islice(rows, HEADER_SEARCH))
+def _table(
+    rows: Rows,
+    name: str,
+    fit: Callable[[Sequence[str]], int],
+    at_once: Callable[[int, int, list[int]], _Columns | None] = lambda *_: None,
+) -> Table:
+    """Find the header among the first rows, and gather the cells under it."""
+    head = list(islice(((at, row) for at, row in rows if "".join(row).strip()), HEADER_SEARCH))
     if not head:
         raise InputError(f"{name}: is empty. It needs a header row, and rows under it.")
     start = max(
         range(len(head)), key=lambda i: (fit(head[i][1]), len(list(filter(None, head[i][1]))))
     )
     at, header = head[start] if fit(head[start][1]) or head[0][0] else head[0]
-    keys, width = [column_key(heading) for heading in header], len(header)
-    if twice := [key for position, key in enumerate(keys) if key and key in keys[:position]]:
+    keys = {position: key for position, key in enumerate(map(column_key, header)) if key}
+    check_size(name, columns=len(keys))
+    if twice := [key for key, count in Counter(keys.values()).items() if count > 1]:
         raise InputError(f'{name}, row {at}: the column "{twice[0]}" comes twice. Keep one.')
-    numbers: list[int] = []
-    cells: list[str] = []
-    for row_number, row in chain((item for item in head if item[0] > at), rows):
-        if len(row) != width:
-            if "".join(row[width:]).strip():
-                raise InputError(
-                    f"{name}, row {row_number}: has {len(row)} cells under {width} headings. Quote "
-                    "any cell that holds the separator."
-                )
-            row = [*row, *[""] * width][:width]
-        numbers.append(row_number)
-        cells.extend(row)
-    grid = np.array(cells, dtype=np.object_).reshape(-1, width)
-    frame = pd.DataFrame(
-        {
-            key: mapped(pd.Series(grid[:, position], index=numbers, dtype=object), trimmed)
-            for position, key in enumerate(keys)
-            if key
-        }
-    )
-    headings = {key: trimmed(heading) for key, heading in zip(keys, header, strict=True) if key}
-    # Files that were joined end to end repeat their header.
-    frame = frame[(frame != pd.Series(headings, dtype=object)).any(axis=1)]
-    if frame.empty:
+    headings = {key: trimmed(header[position]) for position, key in keys.items()}
+    body = chain((item for item in head if item[0] > at), rows)
+    shape = (len(header), list(keys))
+    row_numbers, columns = at_once(at, *shape) or _columns(body, name, *shape)
+    filled, repeats = np.zeros(len(row_numbers), bool), np.arange(len(row_numbers))
+    for cells, heading in zip(columns, headings.values(), strict=True):
+        filled[~filled] = cells[~filled].astype(bool)
+        # Files that were joined end to end repeat their header.
+        repeats = repeats[cells[repeats] == heading]
+    filled[repeats] = False
+    if not filled.any():
         raise InputError(f"{name}: has no rows under its header. Check that it is the right file.")
-    return Table(name, frame, headings)
+    frame = pd.DataFrame(
+        dict(zip(headings, columns, strict=True)), row_numbers, dtype=object, copy=False
+    )
+    return Table(name, frame if filled.all() else frame[filled], headings)
+
+
+def _columns_at_once(
+    text: str, delimiter: str, header_line: int, width: int, positions: list[int]
+) -> _Columns | None:
+    """Parse text in one quick call, if each line is one row and none is wider than the header."""
+    lines = text.count("\n") + (not text.endswith("\n"))
+    if delimiter not in DELIMITERS or lines * width > MOST_CELLS:
+        return None
+    try:
+        frame = pd.read_csv(
+            io.BytesIO(text.encode()),
+            sep=delimiter,
+            header=None,
+            skiprows=header_line - 1,
+            dtype=object,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            low_memory=False,
+        )
+    except (pd.errors.ParserError, pd.errors.EmptyDataError):
+        return None
+    if frame.shape != (lines - header_line + 1, width):
+        return None
+    columns = [_all_trimmed(frame[position].to_numpy()[1:]) for position in positions]
+    return np.arange(header_line + 1, lines + 1), columns
+
+
+def _columns(rows: Rows, name: str, width: int, positions: list[int]) -> _Columns:
+    """Gather rows of any source, a batch at a time."""
+    row_numbers: list[int] = []
+    columns: list[list[str]] = [[] for _ in positions]
+    while batch := list(islice(rows, 1 + _CELLS_AT_ONCE // width)):
+        if {len(row) for _, row in batch} != {width}:
+            batch = [(at, _fitted(row, width, f"{name}, row {at}")) for at, row in batch if row]
+        if batch:
+            numbered, cells = zip(*batch, strict=True)
+            row_numbers += numbered
+            check_size(name, lines=len(row_numbers), columns=len(positions))
+            across = list(zip(*cells, strict=True))
+            for column, position in zip(columns, positions, strict=True):
+                # One object for equal cells saves memory.
+                distinct = dict(zip(across[position], across[position], strict=True))
+                column += map(distinct.__getitem__, across[position])
+    return np.array(row_numbers, np.int64), [
+        _all_trimmed(np.array(column, object)) for column in columns
+    ]
+
+
+def _fitted(row: Sequence[str], width: int, place: str) -> Sequence[str]:
+    if "".join(row[width:]).strip():
+        raise InputError(
+            f"{place}: has {len(row)} cells under {width} headings. Quote any cell that holds the "
+            "separator."
+        )
+    return [*row[:width], *[""] * (width - len(row))]
+
+
+def _all_trimmed(cells: NDArray[Any]) -> NDArray[Any]:
+    """Trim each cell, unless one look at them all shows that none needs it."""
+    text = ",".join(["", *cells.tolist(), ""])
+    marks = (" ,", ", ", "'")
+    if text.isascii() and text.isprintable() and not any(mark in text for mark in marks):
+        return cells
+    distinct = {cell: trimmed(cell) for cell in set(cells.tolist())}
+    return np.array([distinct[cell] for cell in cells.tolist()], dtype=object)
 
 
 def read_stored_csv(data: bytes, numbers: dict[str, str]) -> pd.DataFrame:

@@ -11,17 +11,17 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..files import atomic_open
-from ..text import escape_controls
+from .cells import storable
+from .limits import SHEET_ROWS, check_size
 
 Cell = str | int | float | None
 Cells = tuple[Cell, ...]
-_SHEET_ROWS = 1_048_575
 _FORMULA = re.compile(r"\s*'*[=+\-@]")
 _PLAIN_NUMBER = re.compile(r"-\d+(\.\d+)?(e[-+]?\d+)?")
 
 
 def safe_cell(cell: Cell) -> Cell:
-    """The readers here drop the apostrophe again.
+    """Put an apostrophe before what a spreadsheet would run. The readers here drop it again.
 
     >>> safe_cell("=1+1"), safe_cell("-1"), safe_cell("a=b")
     ("'=1+1", '-1', 'a=b')
@@ -31,12 +31,18 @@ def safe_cell(cell: Cell) -> Cell:
     return cell
 
 
+class _Lines(list[str]):
+    write = list.append
+
+
 def csv_text(rows: Iterable[Sequence[Cell]], delimiter: str = ",") -> str:
-    text = io.StringIO()
-    csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(
+    """Return rows as delimited text, with LF line ends."""
+    lines = _Lines()
+    # A cell is quoted if it holds a character of the line end, and a lone CR needs that too.
+    csv.writer(lines, delimiter=delimiter, lineterminator="\r\n").writerows(
         map(safe_cell, row) for row in rows
     )
-    return text.getvalue()
+    return "".join([line[:-2] + "\n" for line in lines])
 
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
@@ -47,17 +53,18 @@ def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[Cell]
 def write_row_groups(
     path: Path, header: Sequence[str], groups: Iterable[tuple[Cell, Sequence[Cells]]]
 ) -> None:
-    """Write rows that come grouped under their first cell, which is quicker when the rest recur."""
+    """Write rows that come grouped under their first cell, which is quicker when the rest recur.
+
+    A table too large to read back is refused.
+    """
     suffix = path.suffix.lower()
     rows = ((first, *rest) for first, rests in groups for rest in rests)
     with atomic_open(path) as stream:
         if suffix == ".xlsx":
-            sheet = list(islice(rows, _SHEET_ROWS + 1))
-            if len(sheet) > _SHEET_ROWS:
-                raise InputError(
-                    f"{path}: a sheet holds {_SHEET_ROWS:,} rows at most. Write a CSV."
-                )
-            stream.write(_workbook([header, *sheet]))
+            sheet = [header, *islice(rows, SHEET_ROWS)]
+            if len(sheet) > SHEET_ROWS:
+                raise InputError(f"{path}: a sheet holds {SHEET_ROWS:,} rows at most. Write a CSV.")
+            stream.write(_workbook(sheet, path))
             return
         if suffix == ".jsonl":
             texts: Iterable[str] = (
@@ -66,7 +73,11 @@ def write_row_groups(
         else:
             mark = "\t" if suffix == ".tsv" else ","
             texts = chain([csv_text([header], mark)], (_lines(*group, mark) for group in groups))
-        stream.writelines(text.encode(errors="backslashreplace") for text in texts)
+        size = lines = 0
+        for text in texts:
+            size += stream.write(text.replace("\0", "\\x00").encode(errors="backslashreplace"))
+            lines += text.count("\n")
+            check_size(path, size, lines, len(header))
 
 
 def _lines(first: Cell, rests: Sequence[Cells], mark: str) -> str:
@@ -80,9 +91,11 @@ def _line(mark: str, *cells: Cell) -> str:
     return csv_text([("x", *cells)], mark)[1:]
 
 
-def _workbook(rows: Iterable[Sequence[Cell]]) -> bytes:
+def _workbook(rows: Iterable[Sequence[Cell]], path: Path) -> bytes:
     import openpyxl
     from openpyxl.cell import WriteOnlyCell
+
+    from .workbook import check_unpacked_size
 
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet()
@@ -91,7 +104,7 @@ def _workbook(rows: Iterable[Sequence[Cell]]) -> bytes:
     def typed(value: Cell) -> object:
         if not isinstance(value, str):
             return value
-        cell = WriteOnlyCell(sheet, escape_controls(value))
+        cell = WriteOnlyCell(sheet, storable(value if value.isprintable() else value.strip()))
         cell.data_type, cell.number_format = "s", "@"
         return cell
 
@@ -99,4 +112,5 @@ def _workbook(rows: Iterable[Sequence[Cell]]) -> bytes:
         sheet.append([typed(value) for value in row])
     data = io.BytesIO()
     book.save(data)
+    check_unpacked_size(data.getvalue(), path)
     return data.getvalue()
