@@ -36,6 +36,8 @@ def guarded_draws(design: Design, columns: Floats, draws: int, seed: int) -> lis
     strata, weights, counts = design.group_strata, design.group_weights, None
     if shares_multipliers(design):
         columns, strata, weights, counts = _merged(design, columns)
+    # A stratum grows or shrinks by whole tasks, each of this weight.
+    unit = min(1.0, design.weights.min()) * np.bincount(design.groups)[design.groups].mean()
     result = np.empty((len(columns), draws), dtype_of(design))
     # Whole numbers add up exactly in single precision, so no BLAS kernel can change them.
     is_whole = (columns == columns.round()).all(axis=1) & (result.dtype == np.float32)
@@ -48,7 +50,6 @@ def guarded_draws(design: Design, columns: Floats, draws: int, seed: int) -> lis
             multipliers = generator.standard_gamma(counts, (size, len(counts)))
         if not design.is_even:
             multipliers = multipliers.astype(float, copy=False)
-            unit = min(1.0, design.weights.min())
             sizes = generator.standard_gamma(design.stratum_weights / unit, (size, strata[-1] + 1))
             _rescale(multipliers, strata, weights, unit * sizes)
         np.matmul(whole, multipliers.T, out=result[: len(whole), block])
