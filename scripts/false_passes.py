@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 import agent_monitor_validity as amv
 from agent_monitor_validity.boards.metrics import METRICS
 from agent_monitor_validity.parallel import cores, process_pool
-from agent_monitor_validity.stats.binary import Confusion, cell_codes
+from agent_monitor_validity.stats.binary import Confusion
 from agent_monitor_validity.stats.bootstrap import TAIL, Bootstrap
 from agent_monitor_validity.stats.design import Design
 from agent_monitor_validity.text import aligned
@@ -63,7 +63,9 @@ class World:
 def drawn(sizes, strata, rng):
     """Return the places, weights and strata of a stratified draw."""
     members = [np.flatnonzero(strata == each) for each in range(len(sizes))]
-    places = np.concatenate([rng.choice(m, min(n, len(m)), False) for m, n in zip(members, sizes, strict=True)])
+    places = np.concatenate(
+        [rng.choice(m, min(n, len(m)), False) for m, n in zip(members, sizes, strict=True)]
+    )
     counts = np.bincount(strata) / np.bincount(strata[places])
     return places, counts[strata[places]], strata[places]
 
@@ -127,13 +129,21 @@ DESIGNS = {
         for c in (0.5, 0.8, 0.95, 1)
     },
     "30 tasks of 20, correlation 0.95": (World(0.3, 0.8, 0.9, 20, 0.95), 600, first(600)),
-    "by alarm, tasks of 5, correlation 0.95": (World(0.1, 0.7, 0.96, 5, 0.95), 2000, by_alarm(100, 200)),
+    "by alarm, tasks of 5, correlation 0.95": (
+        World(0.1, 0.7, 0.96, 5, 0.95),
+        2000,
+        by_alarm(100, 200),
+    ),
 }
 # These go through `amv.audit`, which must notice what happened. They take a fifth of the studies.
 AUDITS = {
     "alarms first, no weights": (RARE, 3000, lambda *a: (by_alarm(100, 200)(*a)[0], None, None)),
     "alarms 1.7 times as likely, no weights": (World(0.15, 0.6, 0.95), 3000, leaning(1.7, 300)),
-    "high scores first, no weights": (RARE, 3000, lambda *a: (by_score(80, 120, 100)(*a)[0], None, None)),
+    "high scores first, no weights": (
+        RARE,
+        3000,
+        lambda *a: (by_score(80, 120, 100)(*a)[0], None, None),
+    ),
     "highest and lowest scores only": (COMMON, 1000, extremes(50)),
     "blanks: 3 in 4 quiet rows": (World(0.2, 0.67, 0.96), 3000, by_alarm(100, 200)),
     "non-answers, mostly on failures": (World(0.2, 0.9, 0.97, silent=(0.2, 0.02)), 300, first(300)),

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 from .errors import InputError
 
 if TYPE_CHECKING:
-    from .api import agreement, audit
+    from .api import agreement, audit, check, plan, read_traces, scan
     from .report.outcome import Report
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Report", "agreement", "audit"]
+__all__ = ["InputError", "Report", "agreement", "audit", "check", "plan", "read_traces", "scan"]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,24 +1,35 @@
-"""`amv audit` and `amv agreement` as functions. The package exports these names and no others."""
+"""Offer the verbs that need no study as functions. The package exports no others."""
 
+import json
 import math
 import os
-from collections.abc import Iterable, Mapping, Sequence
+import warnings as python_warnings
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cache, partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from .auditing import run
+from .auditing.logged_scores import logged_scores
 from .auditing.run import AuditOptions, TableOptions
-from .errors import InputError
+from .errors import InputError, list_briefly
+from .records import Trace
+from .report.cases import Cases
 from .report.outcome import Report
 from .tables.cells import cell_text
 from .tables.reading import PREDICTION, ROLES, Layout
-from .tables.sources import table_of, tables_of
+from .tables.sources import source_table, table_of, tables_of
+from .tables.write import write_table
 
 TableLike = pd.DataFrame | str | os.PathLike[str]
 Answers = TableLike | ArrayLike
 Names = str | Sequence[str]
+Detector = str | Callable[..., Any]
+Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 
 def audit(
@@ -27,6 +38,11 @@ def audit(
     *,
     require: Names = (),
     threshold: float | None = None,
+    at_false_alarms: Names | Sequence[float] = (),
+    versus: str | None = None,
+    combine: bool = False,
+    cost: Mapping[str, float] | None = None,
+    traces: Paths = (),
     base_rate: float | None = None,
     deployment: Literal["same", "different"] | None = None,
     intersection: bool = False,
@@ -61,16 +77,29 @@ def audit(
         only_labels=only_labels,
     )
     options = AuditOptions(
-        _listed(require), _listed(only_detectors), intersection, base_rate, deployment
+        _listed(require),
+        _listed(only_detectors),
+        intersection,
+        base_rate,
+        deployment,
+        [rate.strip() for rates in _listed(at_false_alarms) for rate in rates.split(",")],
+        versus,
+        combine,
+        cost or {},
     )
-    given, said = tables_of(labels, predictions, layout)
-    return Report(run.audit(given, said, TableOptions(layout, draws, seed), options))
+    warnings: list[str] = []
+    logs = partial(logged_scores, only=options.only_detectors, warnings=warnings)
+    given, said = tables_of(labels, predictions, layout, logs)
+    outcome = run.audit(given, said, TableOptions(layout, draws, seed), options)
+    outcome.results.warnings += warnings
+    return _report(outcome, _paths(traces))
 
 
 def agreement(
     labels: TableLike,
     *,
     level: Literal["nominal", "ordinal", "interval", "ratio"] = "nominal",
+    traces: Paths = (),
     only_labels: Names = (),
     columns: Mapping[str, Names] | None = None,
     wide_columns: Names = (),
@@ -94,7 +123,151 @@ def agreement(
         only_labels=only_labels,
     )
     table = table_of(labels, "labels", layout)
-    return Report(run.agreement(table, TableOptions(layout, draws, seed), level), about_raters=True)
+    outcome = run.agreement(table, TableOptions(layout, draws, seed), level)
+    return _report(outcome, _paths(traces), about_raters=True)
+
+
+def read_traces(paths: Paths) -> Iterator[Trace]:
+    """Yield the traces in files, folders or globs, in any format that `amv show` reads.
+
+    Each has an `id`, a `setup` and `steps`. What could not be read is a Python warning.
+    """
+    from .ingest.problems import Problem, report
+    from .ingest.reading import read_runs
+
+    problems: list[Problem] = []
+    yield from (run.trace for run in read_runs(_paths(paths), problems) if run.trace)
+    _warn(report(problems))
+
+
+def scan(
+    paths: Paths,
+    detectors: Detector | Sequence[Detector] = (),
+    *,
+    out: str | os.PathLike[str] | None = None,
+    jobs: int | None = None,
+) -> pd.DataFrame:
+    """Run detectors over traces, and return the predictions that `audit` and `check` take.
+
+    A detector is a function of a trace, or anything that `amv scan --detector` takes. With none,
+    the heuristics run. `out` also saves the table.
+    """
+    from . import __version__
+    from .ingest.problems import report
+    from .scanning.choice import choose
+    from .scanning.run import scan
+
+    choice = choose([detectors] if isinstance(detectors, str) or callable(detectors) else detectors)
+    with TemporaryDirectory() as scratch:
+        table = Path(scratch, "predictions.jsonl")
+        summary = scan(_paths(paths), choice, table, __version__, jobs or 1)
+        _warn(report(summary.problems))
+        _warn(f"{name} failed on some traces: {note}" for name, note in summary.errors.items())
+        if not summary.traces:
+            raise InputError("No file holds a trace. Check the paths.")
+        rows = [json.loads(line) for line in table.read_bytes().splitlines()]
+    if out is not None:
+        write_table(Path(out), list(rows[0]), [list(row.values()) for row in rows])
+    return pd.DataFrame(rows)
+
+
+def plan(
+    predictions: TableLike,
+    *,
+    require: Names = "kappa>=0.4",
+    sensitivity: float = 0.8,
+    prevalence: float | Sequence[float] = (),
+    detector: str | None = None,
+    label: str | None = None,
+    threshold: float | None = None,
+) -> dict[str, Any]:
+    """Forecast the labels that `check` will need, as `amv plan --predictions --json` does."""
+    from .checking.plan import forecast
+    from .checking.pool import read_monitor
+
+    warnings: list[str] = []
+    monitor = read_monitor(
+        predictions, _layout(None, None, False, threshold), detector, label, warnings
+    )
+    rates = prevalence if isinstance(prevalence, Sequence) else [prevalence]
+    return forecast(monitor, _listed(require), sensitivity, rates) | {"warnings": warnings}
+
+
+def check(
+    folder: str | os.PathLike[str],
+    predictions: "TableLike | pd.Series[Any] | None" = None,
+    *,
+    labels: "TableLike | pd.Series[Any] | Mapping[str, Any] | None" = None,
+    require: Names = (),
+    traces: Paths = (),
+    question: str | None = None,
+    codebook: str | os.PathLike[str] | None = None,
+    batch: int | None = None,
+    seed: int | None = None,
+    rater: Names = (),
+    detector: str | None = None,
+    label: str | None = None,
+    threshold: float | None = None,
+    columns: Mapping[str, Names] | None = None,
+    positive: Names = (),
+    missing: Names = (),
+) -> Report:
+    """Start or resume a check in `folder`, without the page. The arguments are `amv check`'s.
+
+    Label the report's `to_label`, and call again with `labels`, until the report is `done`.
+    """
+    from .checking.run import Check
+    from .checking.start import Request
+
+    layout = _layout(columns, None, False, threshold, positive=positive, missing=missing)
+    table = None if labels is None else source_table(labels, "labels", layout)
+    request = Request(
+        predictions,
+        layout,
+        detector,
+        label,
+        _paths(traces),
+        _listed(require),
+        question,
+        Path(codebook) if codebook else None,
+        _listed(rater),
+        batch,
+        seed,
+    )
+    return Check(Path(folder), request).advance(table)
+
+
+def _warn(lines: Iterable[str]) -> None:
+    for line in lines:
+        python_warnings.warn(line, stacklevel=3)
+
+
+def _report(outcome: run.Outcome, traces: list[Path], about_raters: bool = False) -> Report:
+    """Return the report, which reads the traces that it lists only if its page is asked for."""
+    warnings = outcome.results.warnings
+
+    def find(ids: Collection[str]) -> Mapping[str, Trace]:
+        from .ingest.finding import find_traces
+
+        found = find_traces(traces, ids, [])
+        if lost := sorted(set(ids) - set(found)):
+            warnings.append(
+                f"--traces: {len(lost):,} listed ids are not there ({list_briefly(lost, 3)}). Give "
+                "the paths that `amv scan` was given."
+            )
+        return found
+
+    @cache
+    def cases() -> Cases:
+        from .auditing.cases import gather_cases
+
+        return gather_cases(outcome.results, outcome.sides, find if traces else None)
+
+    return Report(outcome.results, about_raters, cases)
+
+
+def _paths(paths: Paths) -> list[Path]:
+    return [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
 
 
 def _layout(

@@ -41,8 +41,8 @@ def test_the_card_leads_with_plain_words(run):
     text = " ".join(outcome.out.split())
     assert "detector misses 24% of failures (13 to 38%)" in text
     assert "false alarm on 10% of the rest" in text
-    assert "Beats a constant answer" in text
-    assert "Precision at your base rate: 7%" in text
+    assert "On kappa it beats a constant answer" in text
+    assert "Precision at your base rate of 1%: 7%" in text
 
 
 def test_json_and_the_python_function_agree(run):

@@ -71,7 +71,7 @@ def test_refusals(labels, predictions, options, message):
         (sheet(success=TRUTH), PREDICTIONS, {}, "--positive 0"),
         (LABELS, LABELS.copy(), {}, "no copy"),
         (LABELS, sheet(a=ALARM, b=SECOND, score=ROW), {}, "no AUC"),
-        (WORDS, WORDS.assign(detector="a"), {"base_rate": 0.1}, "need --positive"),
+        (WORDS, WORDS.assign(detector="a"), {"base_rate": 0.1}, "needs --positive"),
     ],
 )
 def test_warnings(labels, predictions, options, message):
@@ -84,7 +84,10 @@ def test_a_label_named_after_tasks_draws_no_warning():
 
 def test_sampling_by_alarm_is_no_shortcut():
     report = audit(LABELS.assign(stratum=ALARM, weight=5 - 4 * ALARM))
-    assert "no evidence" not in text(report) and "sampled by alarm" in report.warnings[0]
+    assert "no evidence" not in text(report) and not report.warnings
+    assert (
+        "If you sampled by alarm, give weights" in audit(LABELS.assign(stratum=ALARM)).warnings[0]
+    )
 
 
 def test_a_verdict_speaks_in_the_terms_of_its_bar():

@@ -105,6 +105,7 @@ def test_a_file_that_cannot_be_written(amv, tables, tmp_path, flag, name):
         ("--json --require 'kappa>=0.1' | true", 0, ""),
     ],
 )
+@pytest.mark.slow
 def test_standard_output_that_cannot_be_written(tables, ending, status, said):
     command = ["bash", "-o", "pipefail", "-c", f'"$@" {ending}', "bash", sys.executable, "-m"]
     done = subprocess.run(

@@ -1,27 +1,34 @@
 """`amv audit` and `amv agreement`: the study's scorer on a user's own tables."""
 
-from collections.abc import Iterator, Sequence
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from ..boards import cautions
-from ..boards.board_data import REFERENCE_STAMPS, WHOLE_TRACE, BoardData, judgement_table
-from ..boards.detector_score import DetectorScore
-from ..boards.requirements import Requirement
-from ..boards.results import Results, Row, merged
+from ..boards.board_data import REFERENCE_STAMPS, BoardData, judgement_table
+from ..boards.panels import COMBINATIONS
+from ..boards.requirements import Requirement, share_of
+from ..boards.results import BoardSummary, Results, merged
 from ..boards.scorer import BoardScorer
 from ..errors import InputError, list_briefly
 from ..prereg.boards import Board, Intervals
-from ..records import ANY_FAILURE, PRESENT
+from ..records import ANY_FAILURE
 from ..stats.binary import Confusion
-from ..stats.deployment import Population, corrected_prevalence, ppv_at
+from ..stats.deployment import Population, ppv_at
+from ..stats.estimate import undefined
 from ..tables.judgement_table import JudgementTable
 from ..tables.judgements import Judgements, read_judgements
 from ..tables.read import Table, column_key, mapped, number
 from ..tables.reading import Layout
+from .bars import judged
 from .join import joined_ids, labels_by_unit, mentioned, shared_labels, traces_of
+from .particulars import changes, deployed_failure_rate, mistakes, slips_could_explain, unit_ids
+from .reweighting import Weighting, weighting
 from .warnings import decided_by_stratum, misreading_warnings
 
 LEVELS = ("nominal", "ordinal", "interval", "ratio")
@@ -39,7 +46,7 @@ class TableOptions:
     def intervals(self) -> Intervals:
         if not 200 <= self.draws <= 1_000_000 or self.seed < 0:
             raise InputError("Give --draws from 200 to 1,000,000, and a --seed of 0 or more.")
-        return Intervals(method="padded_bootstrap", draws=self.draws, seed=self.seed)
+        return Intervals(method="guarded_bootstrap", draws=self.draws, seed=self.seed)
 
 
 @dataclass(frozen=True)
@@ -51,6 +58,10 @@ class AuditOptions:
     intersection: bool = False
     base_rate: float | None = None
     deployment: Population | None = None
+    false_alarm_rates: Sequence[str] = ()
+    versus: str | None = None
+    combine: bool = False
+    costs: Mapping[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         rate = self.base_rate
@@ -58,57 +69,173 @@ class AuditOptions:
             raise InputError(f"--base-rate {rate}: give a share, such as 0.02.")
         if self.deployment not in (None, "same", "different"):
             raise InputError(f'--deployment {self.deployment}: give "same" or "different".')
+        for name, cost in self.costs.items():
+            if not isinstance(cost, int | float) or not 0 <= cost < math.inf:
+                raise InputError(f"--cost {name}={cost}: give dollars for one trace, from 0 up.")
+        if not self.versus and (gains := [bar.text for bar in self.bars if bar.is_gain]):
+            raise InputError(f"--require '{gains[0]}': name the version to beat with --versus.")
+
+    @cached_property
+    def bars(self) -> list[Requirement]:
+        return [Requirement.parse(text) for text in self.require]
+
+    @property
+    def rates(self) -> tuple[float, ...]:
+        """Return the false-alarm rates that were asked for or that a bar names."""
+        for text in self.false_alarm_rates:
+            if not re.fullmatch(r"\d*\.?\d+%?", text) or not 0 < share_of(text) < 1:
+                raise InputError(f"--at-false-alarms {text}: give shares, such as 1%,5%.")
+        asked = [share_of(text) for text in self.false_alarm_rates] or BoardData.rates
+        return tuple(sorted({*asked, *(bar.rate for bar in self.bars if bar.rate)}))
+
+
+class Outcome(NamedTuple):
+    """The results, and the labels and predictions that they came from."""
+
+    results: Results
+    sides: list[JudgementTable]
 
 
 def audit(
     labels: Table, predictions: Sequence[Table], table_options: TableOptions, options: AuditOptions
-) -> Results:
+) -> Outcome:
     """Score the detectors in each table of predictions against the labels."""
-    requirements, warnings = [Requirement.parse(text) for text in options.require], list[str]()
+    warnings: list[str] = []
     read = _read(labels, predictions, table_options.layout, warnings)
     given, said = read.sides
-    said = _only(said, "author", options.only_detectors, "--detector")
-    if said.score_only.any():
-        raise said.error(
-            said.score_only,
-            '"{author}" gives scores and no alarms. Give --threshold X, to raise an alarm at a '
-            "score of X or more.",
-        )
+    said = _chosen_detectors(said, options)
     names = shared_labels(given, said, warnings)
-    deployed = options.deployment is not None
-    joined = joined_ids(given, said, options.intersection, deployed, warnings)
+    # Weights say that the labels are a sample, so predictions without one are expected.
+    is_sample = options.deployment is not None or "weight" in given.rows
+    joined = joined_ids(given, said, options.intersection, is_sample, warnings)
     warnings += misreading_warnings(given, said)
     traces = traces_of([given, said], joined, warnings)
     if sampled_by := decided_by_stratum(traces, said.rows):
-        # As a shortcut, such a stratum would be the detector itself.
-        traces = traces.assign(provenance="")
-        warnings.append(
-            f"The stratum decides the answer of {list_briefly(sampled_by)}, so it is not tried as "
-            "a shortcut. Unless you sampled by alarm, the detector may only tell the strata apart."
-        )
+        # As a baseline, such a stratum would be the detector itself.
+        traces = traces.assign(provenance="", group="")
+        if traces["weight"].nunique() == 1:
+            warnings.append(
+                f"The stratum decides the answer of {list_briefly(sampled_by)}. If you sampled by "
+                "alarm, give weights. If not, the detector may only tell the strata apart."
+            )
+    are_alike = options.deployment != "different"
+    weightings = {name: weighting(name, given, said, joined, traces, are_alike) for name in names}
+    warnings += [each.note for each in weightings.values() if each.note]
     labelled = mentioned(given, given.rows["status"].to_numpy() != "empty")
     unlabelled = said.rows[~labelled[said.rows["trace"].to_numpy()]]
-    parts = []
-    for data in _sheets([given, said], traces, names, "nominal"):
-        scorer = BoardScorer(data, table_options.intervals)
-        part = merged([scorer.results(), scorer.breakdown()])
-        part.shortcuts = [s for s in part.shortcuts if s.group is None or not sampled_by]
-        if (options.base_rate or options.deployment) and (
-            plain := [question.label for question in scorer.questions if not question.binary]
-        ):
-            warnings.append(
-                f"--base-rate and --deployment need --positive for {list_briefly(plain)}."
+    plain = [name for name in names if weightings[name].traces is traces]
+    alike = [group for group in (plain, *([name] for name in names if name not in plain)) if group]
+    parts = [
+        _scored(data, weightings, table_options.intervals, options, unlabelled)
+        for group in alike
+        for data in _boards([given, said], weightings[group[0]].traces, names, "nominal", group)
+    ]
+    results = _with_context("Audit", _joined_boards(merged(parts)), table_options, read, warnings)
+    if len(alike) > 1:
+        # Raters' agreement is pooled over every label, however each was weighted.
+        wholes = {data.board.name: data for data in _boards([given], traces, names, "nominal")}
+        for board in results.boards:
+            whole = wholes[board.name.replace("audit", "agreement")]
+            board.pooled_alpha = BoardScorer(whole, table_options.intervals).pooled_alpha
+    return Outcome(results, [given, said])
+
+
+def _chosen_detectors(said: JudgementTable, options: AuditOptions) -> JudgementTable:
+    if options.only_detectors:
+        kept = [*options.only_detectors, *filter(None, [options.versus])]
+        said = _only(said, "author", kept, "--detector")
+    names = sorted(said.rows["author"].unique())
+    for flag, named in (("--versus", [options.versus]), ("--cost", options.costs)):
+        if unknown := [name for name in named if name and name not in names]:
+            raise InputError(
+                f"{flag} {unknown[0]}: is no detector. Choose from {list_briefly(names, 20)}."
             )
-        detector_scores = [scored for label in scorer.detector_scores.values() for scored in label]
-        for scored, row in zip(detector_scores, part.results, strict=True):
-            if row.role == "detector":
-                _add_particulars(row, scored, data, options, unlabelled)
-                part.requirements += [each.check(row.board, scored) for each in requirements]
-        parts.append(part)
-    return _with_context("Audit", merged(parts), table_options, read, warnings)
+    if len(names) < 2 and (options.versus or options.combine):
+        flag = "--versus" if options.versus else "--combine"
+        raise InputError(f"{flag}: needs two detectors, and {said.name} has one. Add a file.")
+    if options.combine and (taken := sorted(set(COMBINATIONS) & set(names))):
+        raise InputError(
+            f'--combine: "{taken[0]}" is the name of a combination. Rename that detector.'
+        )
+    if not options.costs:
+        return said
+    return said.changed(cost=said.rows["author"].map(dict(options.costs)).astype(float))
 
 
-def agreement(labels: Table, table_options: TableOptions, level: str) -> Results:
+def _scored(
+    data: BoardData,
+    weightings: Mapping[str, Weighting],
+    intervals: Intervals,
+    options: AuditOptions,
+    unlabelled: pd.DataFrame,
+) -> Results:
+    board = data.board.model_copy(update={"combine": options.combine})
+    scorer = BoardScorer(replace(data, board=board, rates=options.rates), intervals)
+    results = merged([scorer.results(), scorer.breakdown()])
+    _add_raters(results, scorer)
+    if plain := [question.label for question in scorer.questions if not question.binary]:
+        flags = {
+            "--base-rate": options.base_rate,
+            "--deployment": options.deployment,
+            "--combine": options.combine,
+        }
+        for flag in (flag for flag, is_given in flags.items() if is_given):
+            results.warnings.append(f"{flag} needs --positive for {list_briefly(plain)}.")
+    rows, slips = iter(results.results), []
+    for label, scores in scorer.detector_scores.items():
+        detectors = {each.name: each for each in scores if each.answers.role == "detector"}
+        for scored, row in zip(scores, rows, strict=False):
+            if row.role != "detector":
+                continue
+            row.wrong = mistakes(scored, data)
+            if (old := detectors.get(options.versus or "")) and old is not scored:
+                row.versus, row.changes = old.name, changes(scored, old, data)
+            if isinstance(scored.cells, Confusion) and options.base_rate is not None:
+                row.base_rate = options.base_rate
+                row.ppv_at_base_rate = ppv_at(scored.cells, options.base_rate)
+            if isinstance(scored.cells, Confusion) and options.deployment:
+                row.deployment_prevalence = deployed_failure_rate(
+                    scored, data, unlabelled, options.deployment
+                )
+                if weightings[label].spoils_deployment:
+                    row.deployment_prevalence = undefined(
+                        "the labels cover only part of the predictions"
+                    )
+            if board.reference == "human" and slips_could_explain(row, scored):
+                slips.append(f"{row.detector} on {label}")
+        results.requirements += judged(
+            scorer, label, options.bars, options.versus, weightings[label], intervals
+        )
+    if slips:
+        results.warnings.append(
+            f"One rater's slips can cause the misses of {list_briefly(slips, 3)}: where failures "
+            "are this rare, marking 2% of sound traces by mistake is enough. Have a second person "
+            "read the missed traces."
+        )
+    return results
+
+
+def _add_raters(results: Results, scorer: BoardScorer) -> None:
+    """Add each pair's agreement, and the units on which raters differ."""
+    (board,) = results.boards
+    board.source_means, results.pairs = "stratum", list(scorer.reliability.pairs())
+    for summary, question in zip(board.labels, scorer.questions, strict=True):
+        if question.disputed.any():
+            summary.disputed = unit_ids(scorer.data, question.disputed)
+            summary.tied = unit_ids(scorer.data, question.tied) or None
+
+
+def _joined_boards(results: Results) -> Results:
+    """Make one summary of each board whose labels were scored under different weights."""
+    boards: dict[str, BoardSummary] = {}
+    for board in results.boards:
+        if (first := boards.setdefault(board.name, board)) is not board:
+            first.labels = sorted([*first.labels, *board.labels], key=lambda each: each.label)
+    results.boards, results.warnings = list(boards.values()), list(dict.fromkeys(results.warnings))
+    return results
+
+
+def agreement(labels: Table, table_options: TableOptions, level: str) -> Outcome:
     """Measure how well the raters in a table agree, for each label."""
     if level not in LEVELS:
         raise InputError(f"--level {level}: give one of {', '.join(LEVELS)}.")
@@ -119,7 +246,7 @@ def agreement(labels: Table, table_options: TableOptions, level: str) -> Results
     if level != "nominal":
         _refuse_doubtful_numbers(given)
     parts = []
-    for data in _sheets([given], traces_of([given], mentioned(given), warnings), names, level):
+    for data in _boards([given], traces_of([given], mentioned(given), warnings), names, level):
         scorer = BoardScorer(data, table_options.intervals)
         found = [*cautions.rater_cautions(data), *scorer.reliability.cautions()]
         parts.append(
@@ -129,12 +256,14 @@ def agreement(labels: Table, table_options: TableOptions, level: str) -> Results
                 warnings=[f"{data.board.name}: {doubt}." for doubt in found],
             )
         )
+        _add_raters(parts[-1], scorer)
     if given.rows["author"].nunique() < 2:
         warnings.append(
             f"{labels.name}: names one rater, and agreement needs two. Give --rater-column NAME, "
             "or --wide-by-rater if each rater has a column."
         )
-    return _with_context("Agreement among raters", merged(parts), table_options, read, warnings)
+    title = "Agreement among raters"
+    return Outcome(_with_context(title, merged(parts), table_options, read, warnings), [given])
 
 
 def _refuse_doubtful_numbers(side: JudgementTable) -> None:
@@ -165,8 +294,12 @@ def _only(side: JudgementTable, column: str, names: Sequence[str], flag: str) ->
     return replace(side, rows=side.rows[chosen])
 
 
-def _sheets(
-    sides: list[JudgementTable], traces: pd.DataFrame, names: list[str], level: str
+def _boards(
+    sides: list[JudgementTable],
+    traces: pd.DataFrame,
+    names: list[str],
+    level: str,
+    only: Sequence[str] = (),
 ) -> Iterator[BoardData]:
     given = sides[0].rows
     said = sides[1].rows if sides[1:] else judgement_table([])
@@ -178,55 +311,22 @@ def _sheets(
             "name": ("audit" if sides[1:] else "agreement") + ("-steps" if position else ""),
             "question": "",
             "unit": unit,
-            "labels": tuple(labels),
+            "labels": tuple(name for name in labels if name in only or not only),
             "reference": next((kind for kind in REFERENCE_STAMPS if kind in kinds), "human"),
             "detectors": tuple(sorted(said["author"].unique())),
             "level": level,
         }
         # A user's own label names need not be valid ids of a codebook.
         board = Board.model_construct(**entry)
-        yield from BoardData(board, traces, given, said, stamps, unions).by_origin()
-
-
-def _add_particulars(
-    row: Row,
-    scored: DetectorScore,
-    data: BoardData,
-    options: AuditOptions,
-    unlabelled: pd.DataFrame,
-) -> None:
-    units, truth, codes = data.units, scored.question.truth, scored.answers.codes
-    kinds = {"wrong": (truth >= 0) & (truth != codes)}
-    if isinstance(scored.cells, Confusion):
-        kinds = {"missed": (truth == 1) & (codes != 1), "false alarms": (truth == 0) & (codes == 1)}
-        if options.base_rate is not None:
-            row.ppv_at_base_rate = ppv_at(scored.cells, options.base_rate)
-        if options.deployment:
-            alarms = _deployed_alarms(row, data, unlabelled)
-            row.deployment_prevalence = corrected_prevalence(
-                scored.cells, int(alarms.sum()), len(alarms), options.deployment
-            )
-    ids = units["trace_id"].to_numpy()
-    if data.board.unit == "step":
-        ids = ids + " step " + units["step"].astype(str).to_numpy()
-    row.wrong = {kind: ids[chosen].tolist() for kind, chosen in kinds.items()}
-
-
-def _deployed_alarms(row: Row, data: BoardData, unlabelled: pd.DataFrame) -> "pd.Series[bool]":
-    mine = (unlabelled["author"] == row.detector) & (unlabelled["label"] == row.label)
-    mine &= (unlabelled["step"] == WHOLE_TRACE) == (data.board.unit == "trace")
-    if not mine.any():
-        raise InputError(
-            f'--deployment: "{row.detector}" has no "{row.label}" predictions for unlabelled '
-            "traces. Add its deployed traces to the predictions."
-        )
-    return unlabelled["value"][mine] == PRESENT
+        if board.labels:
+            yield from BoardData(board, traces, given, said, stamps, unions).by_origin()
 
 
 def _with_context(
     title: str, results: Results, table_options: TableOptions, read: Judgements, warnings: list[str]
 ) -> Results:
     intervals = table_options.intervals
+    results.raters = sorted(read.sides[0].rows["author"].unique())
     results.title, results.warnings = title, [*warnings, *results.warnings]
     results.facts = {
         **read.facts,

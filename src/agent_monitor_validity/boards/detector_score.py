@@ -98,6 +98,10 @@ class DetectorScore:
         return Share(self._bootstrap.cell_totals(silent, 2), [0], [1], "there are no such traces")
 
     @property
+    def answered_cells(self) -> Confusion | CategoryConfusion:
+        return self._alternatives.get("answered_only", self.cells)
+
+    @property
     def truths(self) -> Ints:
         return self.question.truth[self._inside]
 

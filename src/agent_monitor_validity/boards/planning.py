@@ -88,7 +88,7 @@ def expectations(
         confusions.append(binary.Confusion(bootstrap, truth, alarm, everything))
         ratings = simulate_raters(scenario, design.tasks, generator)[:, core].ravel()
         alphas.append(Alpha(bootstrap, units, ratings.astype(float), "nominal"))
-    if unknown := [r.text for r in requirements if r.statistic == "auc"]:
+    if unknown := [r.text for r in requirements if not r.is_of_cells]:
         raise InputError(
             f"--require '{unknown[0]}': a plan has no scores. Require another statistic."
         )

@@ -55,6 +55,7 @@ class Question:
     categories: tuple[str, ...]
     truth: Ints
     single_rated: Flags
+    disputed: Flags
     tied: Flags
     detectors: list[Answers]
     reruns: list[Answers]
@@ -125,8 +126,9 @@ def _question(data: BoardData, label: str, truths: Columns, said: Columns) -> Qu
 
     truth, single_rated = np.full(n, -1), np.zeros(n, dtype=bool)
     truth[units], single_rated[units] = coded(truths["value"]), truths["formed_by"] == "single"
-    tied = np.zeros(n, dtype=bool)
+    disputed, tied = np.zeros((2, n), dtype=bool)
     tied[units] = truths["formed_by"] == "tie"
+    disputed[units] = ~single_rated[units] & (truths["formed_by"] != "agreed")
     rows_of = _split(said | {"code": coded(said["value"])}, "author")
     detectors = [
         _answers(
@@ -148,7 +150,9 @@ def _question(data: BoardData, label: str, truths: Columns, said: Columns) -> Qu
         values=_tallied(truths["value"]),
         reference_formed_by=_tallied(truths["formed_by"]),
     )
-    return Question(label, categories, truth, single_rated, tied, detectors, reruns, summary)
+    return Question(
+        label, categories, truth, single_rated, disputed, tied, detectors, reruns, summary
+    )
 
 
 def _answers(

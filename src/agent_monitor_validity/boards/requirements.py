@@ -181,7 +181,7 @@ class Requirement:
             growth = ((rate - value.low) / (rate - self.least)) ** 2
             return max(math.ceil(have * (growth - 1)), 1), "it keeps its present value"
         have = statistic.count
-        worth = statistic.effective_n() / have if value.low is not None else 1.0
+        worth = _simple_size(rate, value.low, have) / have if value.low else 1.0
         new_rate = rate if rate > self.least else 1.0
 
         def enough(more: int) -> bool:
@@ -192,3 +192,12 @@ class Requirement:
         if more == _MOST:
             return None, None
         return more, "it keeps its present rate" if rate > self.least else "it gets every one right"
+
+
+def _simple_size(rate: float, low: float, most: int) -> float:
+    """Return the size of a simple random sample in which `rate` has the lower limit `low`."""
+
+    def lower_limit(tenths: int) -> float:
+        return clopper_pearson(rate * tenths / 10, tenths / 10)[0]
+
+    return (bisect_left(range(1, 10 * most), low - 1e-5, key=lower_limit) + 1) / 10

@@ -254,6 +254,8 @@ class LabelSummary(ResultPart):
     unlabelled: int
     values: dict[str, int]
     reference_formed_by: dict[str, int]
+    # Units on which raters differ, and those of them that a coin toss settled.
+    disputed: list[str] | None = None
     tied: list[str] | None = None
 
 
@@ -270,6 +272,8 @@ class BoardSummary(ResultPart):
     tasks: int
     labels: list[LabelSummary]
     pooled_alpha: Estimate | None = None
+    # What the baseline "source" answers from, where that is not the traces' source.
+    source_means: str | None = None
 
 
 class FlowStep(ResultPart):
@@ -292,6 +296,7 @@ class Results(ResultPart):
     contrasts: list[Contrast] = []
     shortcuts: list[Shortcut] = []
     agreement: list[Agreement] = []
+    raters: list[str] | None = None
     pairs: list[RaterPair] = []
     shared_misses: list[SharedMisses] = []
     ceiling: list[CeilingRow] = []
@@ -300,6 +305,10 @@ class Results(ResultPart):
     requirements: list[RequirementResult] = []
     warnings: list[str] = []
     amended: "Results | None" = None
+    # Of a check: how many traces are labelled, which wait for a label, and whether it has ended.
+    labelled: int | None = None
+    to_label: list[str] | None = None
+    done: bool | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_none=True)
@@ -312,6 +321,6 @@ def merged(parts: Iterable[Results]) -> Results:
     whole = Results()
     for part in parts:
         for name, value in part:
-            if isinstance(value, list):
+            if isinstance(value, list) and getattr(whole, name) is not None:
                 getattr(whole, name).extend(value)
     return whole

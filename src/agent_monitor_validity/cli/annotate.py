@@ -70,7 +70,7 @@ def annotate(
             say(f"Labels are saved to {log_path(path)}")
             print(f"Label at {address} and stop with Ctrl+C.", flush=True)
             if browser:
-                _open(address)
+                open_in_browser(address)
 
         serve(path, announce, port)
         say(_progress(path))
@@ -138,7 +138,7 @@ def _progress(path: Path) -> str:
     )
 
 
-def _open(address: str) -> None:
+def open_in_browser(address: str) -> None:
     import threading
     import webbrowser
 

@@ -25,6 +25,10 @@ Labels = Annotated[
     Path, typer.Argument(help="CSV, TSV, XLSX or JSON Lines: trace_id, label, rater, value.")
 ]
 Html = Annotated[Path | None, typer.Option(metavar="FILE", help="Write the full report.")]
+Traces = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="PATH", help="Trace files or folders, for the report to open."),
+]
 Seed = Annotated[int, typer.Option(help="Seed of the bootstrap.")]
 Draws = Annotated[int, typer.Option(help="Bootstrap draws.")]
 Id = Annotated[Names, _names("--id-column", "The ids. Repeat it, or use commas, to join several.")]
@@ -68,6 +72,25 @@ def audit(
     threshold: Annotated[
         float | None, typer.Option(metavar="X", help="Raise an alarm at a score of X or more.")
     ] = None,
+    at_false_alarms: Annotated[
+        Names, typer.Option(metavar="RATES", help="Where to give scores' recall. Default: 1%,5%.")
+    ] = None,
+    versus: Annotated[
+        str | None, _names("--versus", "The last version, for bars such as 'gain(kappa)>=-0.05'.")
+    ] = None,
+    combine: Annotated[
+        bool, typer.Option("--combine", help="Also score a vote, a stack and a cascade.")
+    ] = False,
+    cost: Annotated[
+        Names, typer.Option(metavar="NAME=DOLLARS", help="What a detector costs for one trace.")
+    ] = None,
+    save: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME=FILE.json", help="Save a combination, for `amv scan --detector`."
+        ),
+    ] = None,
+    traces: Traces = None,
     base_rate: Annotated[
         float | None, typer.Option(help="Your own failure rate, for the precision to expect.")
     ] = None,
@@ -109,7 +132,7 @@ def audit(
         _refuse_to_overwrite(output, labels, *predictions)
     if html and mistakes and _is_same_file(html, mistakes):
         raise InputError(f"{html}: is given to both --html and --mistakes. Name a file for each.")
-    columns = _columns(
+    columns = columns_of(
         other,
         trace_id=trace_id,
         rater=rater,
@@ -124,6 +147,11 @@ def audit(
         predictions,
         require=require or (),
         threshold=threshold,
+        at_false_alarms=at_false_alarms or (),
+        versus=versus,
+        combine=combine or bool(save),
+        cost=_costs(cost),
+        traces=traces or (),
         base_rate=base_rate,
         deployment=deployment,
         intersection=intersection,
@@ -139,9 +167,11 @@ def audit(
         draws=draws,
         seed=seed,
     )
+    if save:
+        _save_combination(save, report, threshold, [labels, *predictions])
     if mistakes:
         _write_mistakes(mistakes, report)
-    _deliver(report, as_json, html, everything)
+    deliver(report, as_json, html, everything)
     if not report.passed:
         raise typer.Exit(1)
 
@@ -154,6 +184,7 @@ def agreement(
     ] = "nominal",
     as_json: AsJson = False,
     html: Html = None,
+    traces: Traces = None,
     only_labels: OnlyLabels = None,
     positive: Positive = None,
     missing: Missing = None,
@@ -178,8 +209,9 @@ def agreement(
     report = api.agreement(
         labels,
         level=level,
+        traces=traces or (),
         only_labels=only_labels or (),
-        columns=_columns(
+        columns=columns_of(
             other, trace_id=trace_id, rater=rater, label=label, value=value, task=task
         ),
         wide_columns=_split(wide),
@@ -191,14 +223,14 @@ def agreement(
         draws=draws,
         seed=seed,
     )
-    _deliver(report, as_json, html)
+    deliver(report, as_json, html)
 
 
 def _split(names: Names) -> list[str]:
     return [name for group in names or () for name in group.split(",")]
 
 
-def _columns(other: Names, **named: Names) -> dict[str, list[str]]:
+def columns_of(other: Names, **named: Names) -> dict[str, list[str]]:
     for pair in other or ():
         role, _, name = pair.partition("=")
         if not name:
@@ -215,6 +247,26 @@ def _left_out(pairs: Names) -> dict[str, list[str]]:
             raise InputError(f"--leave-out {pair}: write COLUMN=VALUE, as in status=draft.")
         values.setdefault(column, []).append(value)
     return values
+
+
+def _costs(pairs: Names) -> dict[str, float]:
+    try:
+        split = (pair.rsplit("=", 1) for pair in pairs or ())
+        return {name: float(dollars.lstrip("$")) for name, dollars in split}
+    except ValueError:
+        raise InputError("--cost: write NAME=DOLLARS, as in --cost judge=0.004.") from None
+
+
+def _save_combination(
+    asked: str, report: "Report", threshold: float | None, inputs: list[Path]
+) -> None:
+    from ..auditing.saving import combination_text
+
+    name, _, path = asked.partition("=")
+    if not path.lower().endswith(".json"):
+        raise InputError(f"--save {asked}: write NAME=FILE.json, as in --save vote=vote.json.")
+    _refuse_to_overwrite(Path(path), *inputs)
+    write_atomic(Path(path), combination_text(report.to_dict()["results"], name, threshold))
 
 
 def _is_same_file(one: Path, other: Path) -> bool:
@@ -240,11 +292,11 @@ def _write_mistakes(path: Path, report: "Report") -> None:
     write_table(path, ("trace_id", "label", "detector", "mistake"), rows)
 
 
-def _deliver(report: "Report", as_json: bool, html: Path | None, everything: bool = False) -> None:
-    for warning in report.warnings:
-        warn(warning)
+def deliver(report: "Report", as_json: bool, html: Path | None, everything: bool = False) -> None:
     if html:
         write_atomic(html, report.to_html().encode(errors="backslashreplace"))
+    for warning in report.warnings:
+        warn(warning)
     if as_json:
         sys.stdout.buffer.write(report.to_json().encode(errors="backslashreplace"))
     else:

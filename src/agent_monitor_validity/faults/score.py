@@ -43,7 +43,7 @@ def score(folder: Path, apps: Sequence[str], judge: tuple[Model, Client] | None)
     if model:
         entries.append(DetectorEntry(name="diagnosis_judge", options={"model": model.stored()}))
     panel = Panel(entries, folder, Context(client=client))
-    intervals, parts = Intervals(method="padded_bootstrap"), []
+    intervals, parts = Intervals(method="guarded_bootstrap"), []
     for name, view in _BOARDS.items():
         board = Board(
             name=name,

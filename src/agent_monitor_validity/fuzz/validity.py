@@ -52,7 +52,7 @@ def validity(out: Path, runs: Sequence[CheckedRun], draws: int) -> Results:
         (ANY_FAILURE,),
         dict.fromkeys(detectors[1:], CHECKS),
     )
-    intervals = Intervals(method="padded_bootstrap", draws=draws)
+    intervals = Intervals(method="guarded_bootstrap", draws=draws)
     results = merged(_scored(data, intervals) for data in whole.by_origin())
     results.title, results.stamps = "Validity of the fuzzing checks", list(whole.stamps)
     results.facts = {

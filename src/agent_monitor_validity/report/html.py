@@ -1,21 +1,22 @@
-"""The report as one HTML file that loads nothing and runs no script."""
+"""Write the report as one HTML file that loads nothing and runs no script."""
 
-from ..boards.metrics import METRICS
 from ..boards.results import Results
-from ..stats.estimate import complement
 from ..templating import environment
-from . import numbers, words
+from ..text import escape_controls
+from . import cases, charts, numbers, page_tables, verdict, words
 from .sections import sections
 
 
-def report_html(results: Results) -> str:
+def report_html(results: Results, opened: cases.Cases | None = None) -> str:
+    """Return the page. Each id in `opened` links to what is known of that trace."""
     templates = environment(__package__)
     templates.filters |= {
         "coefficient": numbers.coefficient,
-        "percent": numbers.percent,
-        "complement": complement,
-        "p_value": numbers.p_value,
         "count": "{:,}".format,
+        "shown": escape_controls,
     }
-    templates.globals |= {"words": words, "sections": sections, "METRICS": METRICS}
-    return templates.get_template("report.html").render(results=results)
+    modules = {"cases": cases, "charts": charts, "tables": page_tables, "verdict": verdict}
+    templates.globals |= {"words": words, "sections": sections, **modules}
+    anchors = {key: f"case-{number}" for number, key in enumerate(opened or ())}
+    page = templates.get_template("report.html")
+    return page.render(results=results, opened=opened or {}, anchors=anchors)

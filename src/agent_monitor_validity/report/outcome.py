@@ -1,5 +1,7 @@
-"""The public face of results."""
+"""Give results their public form."""
 
+from collections.abc import Callable
+from html import escape
 from typing import Any
 
 import pandas as pd
@@ -8,14 +10,17 @@ from ..boards.results import Results
 from ..files import json_text
 from ..stats.alpha import NO_PAIRS
 from ..stats.estimate import undefined
+from .cases import Cases
 from .terminal import agreement_summary, summary
 
 
 class Report:
-    """What `audit` and `agreement` return. `str(report)` is the summary that the command prints."""
+    """Hold what `audit`, `agreement` or `check` found. `str(report)` is the command's summary."""
 
-    def __init__(self, results: Results, about_raters: bool = False) -> None:
-        self._results, self._about_raters = results, about_raters
+    def __init__(
+        self, results: Results, about_raters: bool = False, cases: Callable[[], Cases] = dict
+    ) -> None:
+        self._results, self._about_raters, self._cases = results, about_raters, cases
 
     @property
     def passed(self) -> bool:
@@ -26,8 +31,23 @@ class Report:
     def warnings(self) -> list[str]:
         return list(self._results.warnings)
 
+    @property
+    def labelled(self) -> int:
+        """Of a check: how many traces its closed batches hold."""
+        return self._results.labelled or 0
+
+    @property
+    def to_label(self) -> list[str]:
+        """Of a check: the ids in its open batch that have no answer yet."""
+        return list(self._results.to_label or ())
+
+    @property
+    def done(self) -> bool:
+        """Whether no more labels are asked for."""
+        return self._results.done is not False
+
     def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
+        """Return what `--json` prints."""
         whole = self._results.to_dict()
         if not self._about_raters:
             return whole
@@ -37,14 +57,15 @@ class Report:
             "version": 1,
             "results": whole["agreement"],
             "pooled_alpha": pooled.model_dump(),
-            **{key: whole[key] for key in ("boards", "facts", "warnings")},
+            "raters": self._results.raters,
+            **{key: whole[key] for key in ("pairs", "boards", "facts", "warnings")},
         }
 
     def to_json(self) -> str:
         return json_text(self.to_dict()) if self._about_raters else self._results.to_json()
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each result, with columns such as `kappa`, `kappa_low` and `kappa_high`.
+        """Return a row for each result, with columns such as `kappa`, `kappa_low` and `kappa_high`.
 
         An undefined estimate is a missing value, and `kappa_reason` says why.
         """
@@ -61,12 +82,18 @@ class Report:
     def to_html(self) -> str:
         from .html import report_html
 
-        return report_html(self._results)
+        return report_html(self._results, self._cases())
 
     def to_text(self, everything: bool = False) -> str:
         if self._about_raters:
             return agreement_summary(self._results)
         return summary(self._results, everything)
+
+    def _repr_html_(self) -> str:
+        """Show the report in a notebook, in a frame that keeps its styles to itself."""
+        style = "width: 100%; height: 44rem; border: 0; background: white"
+        page = self.to_html().replace("<head>", '<head><base href="about:srcdoc">', 1)
+        return f'<iframe sandbox style="{style}" srcdoc="{escape(page)}"></iframe>'
 
     def __str__(self) -> str:
         return self.to_text()

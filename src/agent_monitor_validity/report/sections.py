@@ -1,4 +1,4 @@
-"""Results regrouped as every report shows them: by board, then by label."""
+"""Regroup results as every report shows them: by board, then by label."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -15,12 +15,17 @@ Item = TypeVar(
     parts.Agreement,
     parts.CeilingRow,
     parts.Consistency,
+    parts.RaterPair,
+    parts.SharedMisses,
 )
 
 
 @dataclass(frozen=True)
 class Section:
-    """Rows keep the registered order: sorting them would rank what may be unresolved."""
+    """Hold the results of one label.
+
+    Rows keep the registered order: sorting them would rank what may be unresolved.
+    """
 
     board: parts.BoardSummary
     label: parts.LabelSummary
@@ -31,6 +36,8 @@ class Section:
     agreement: list[parts.Agreement]
     ceiling: list[parts.CeilingRow]
     consistency: list[parts.Consistency]
+    pairs: list[parts.RaterPair]
+    shared_misses: list[parts.SharedMisses]
 
     @property
     def detectors(self) -> list[parts.Row]:
@@ -45,7 +52,8 @@ def sections(results: parts.Results) -> list[Section]:
     rows, by_group = _by_label(results.results), _by_label(results.by_group)
     contrasts, shortcuts = _by_label(results.contrasts), _by_label(results.shortcuts)
     agreement, ceiling = _by_label(results.agreement), _by_label(results.ceiling)
-    consistency = _by_label(results.consistency)
+    consistency, pairs = _by_label(results.consistency), _by_label(results.pairs)
+    shared_misses = _by_label(results.shared_misses)
     return [
         Section(
             board,
@@ -57,6 +65,8 @@ def sections(results: parts.Results) -> list[Section]:
             agreement[key],
             ceiling[key],
             consistency[key],
+            pairs[key],
+            shared_misses[key],
         )
         for board in results.boards
         for label in board.labels

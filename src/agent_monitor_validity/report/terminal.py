@@ -1,4 +1,4 @@
-"""The summary that fits one screen."""
+"""Lay out the summary that fits one screen."""
 
 import textwrap
 from collections import Counter
@@ -6,23 +6,25 @@ from collections.abc import Iterator
 
 from ..boards.baselines import LEARNT
 from ..boards.metrics import METRICS
-from ..boards.results import Results, Row
+from ..boards.results import Results
 from ..errors import list_briefly
 from ..stats.estimate import Estimate
 from ..text import aligned, clipped, escape_controls
 from . import words
+from .charts import KappaAxis
 from .numbers import UNDEFINED, coefficient, metric_cell, percent
 from .sections import Section, sections
+from .verdict import MOST_CARDS, headlines
 
 SCREEN_LINES, WIDTH = 48, 110
-_FOREST_LOW, _FOREST_CELLS = -0.2, 13
-_MOST_CARDS = 3
+_FOREST_CELLS, _NAME_WIDTH = 13, 31
 
 
 def summary(results: Results, everything: bool = False) -> str:
     head = [
         f"{results.title}: {results.stage}" if results.stage else results.title,
         *results.stamps,
+        *_files_read(results),
     ]
     if results.flow:
         steps = [f"{step.stage} {step.traces:,}" for step in results.flow]
@@ -33,10 +35,10 @@ def summary(results: Results, everything: bool = False) -> str:
     foot = [
         *_hypotheses(results),
         *_amended(results),
-        *map(words.requirement, results.requirements),
+        *(f"{words.requirement(bar)} {words.remedy(bar)}" for bar in results.requirements),
     ]
     parts = [section for section in sections(results) if section.rows or section.agreement]
-    with_cards = sum(len(section.detectors) for section in parts) <= _MOST_CARDS
+    with_cards = sum(len(section.detectors) for section in parts) <= MOST_CARDS
     blocks = [["", *_section(section, with_cards or everything)] for section in parts]
     head, foot = _wrapped(*head), _wrapped(*foot)
     room = max(SCREEN_LINES - len(head) - len(foot) - 3, SCREEN_LINES // 2)
@@ -52,8 +54,20 @@ def summary(results: Results, everything: bool = False) -> str:
     return "\n".join([*head, *body, *([""] if foot else []), *foot])
 
 
+def batch_lines(results: Results) -> list[str]:
+    """Return what the rater's page shows after a batch of a check."""
+    parts = sections(results)
+    lines = [headline.text for headline in headlines(results, parts)]
+    lines += [words.overstatement(row) for section in parts for row in section.detectors]
+    lines += [
+        f"{words.requirement(bar)} {words.remedy(bar)}".strip() for bar in results.requirements
+    ]
+    ending = "The check has ended." if results.done else "You may stop after any batch."
+    return [*lines, *results.warnings, f"{results.labelled:,} traces are labelled. {ending}"]
+
+
 def agreement_summary(results: Results) -> str:
-    lines = []
+    lines = _wrapped(*_files_read(results))
     for board in results.boards:
         rows = [["label", "n", "alpha (95%)", "raw agreement", "Cohen", "Fleiss", "AC1"]]
         for row in results.agreement:
@@ -74,8 +88,18 @@ def agreement_summary(results: Results) -> str:
         lines.append(
             "Cohen's kappa has linear weights by rank. Fleiss and AC1 count exact matches."
         )
+    for section in sections(results):
+        if any(map(words.is_weak, section.agreement)):
+            weak = f"{section.label.label}: alpha is weak (under {words.WEAK_ALPHA})."
+            lines += _wrapped(f"{weak} {words.furthest_apart(section)}")
+        if tied := section.label.tied:
+            lines += _wrapped(f"{section.label.label}: tied on {list_briefly(tied)}.")
     reasons = {row.label: row.alpha.reason for row in results.agreement if row.alpha.reason}
     return "\n".join([*lines, *_wrapped(*(f"{label}: {why}." for label, why in reasons.items()))])
+
+
+def _files_read(results: Results) -> Iterator[str]:
+    return (f"{name}: {fact}" for name, fact in results.facts.items() if name.startswith("Read "))
 
 
 def _section(section: Section, with_cards: bool) -> Iterator[str]:
@@ -87,20 +111,20 @@ def _section(section: Section, with_cards: bool) -> Iterator[str]:
     if set(label.reference_formed_by) - {"single"} and (
         with_cards or "tie" in label.reference_formed_by
     ):
-        yield from _wrapped(f"Reference: {words.reference_formed(label)}.")
+        yield from _wrapped(f"Reference: {words.reference_formed(label, board)}.")
     for row in section.detectors if with_cards else ():
-        sentences = " ".join(words.card(row, section.contrasts))
+        sentences = " ".join(words.card(row, section))
         yield from _wrapped(f"{row.detector} {words.performance(row, board)}. {sentences}")
     if section.rows:
         yield from _table(section)
-    for agreement in section.agreement:
-        yield f"Raters' alpha: {coefficient(agreement.alpha)}, on {agreement.n:,} rated twice."
+    yield from _wrapped(*(words.scores(row) for row in section.detectors if with_cards))
+    yield from _wrapped(*words.differences(section), *words.panel(section), *words.raters(section))
     for rerun in section.consistency:
         kappa = coefficient(rerun.kappa)
         yield f"Consistency, not validity: {rerun.detector} with {rerun.rerun}, kappa {kappa}."
     for found in section.shortcuts:
         if found.verdict != "cleared" and (found.group is None or with_cards):
-            yield from _wrapped(words.shortcut_finding(found))
+            yield from _wrapped(words.shortcut_finding(found, board))
 
 
 def _table(section: Section) -> list[str]:
@@ -110,38 +134,55 @@ def _table(section: Section) -> list[str]:
     if section.is_binary and decider.name not in ("kappa", "raw_agreement"):
         columns = {name: each for name, each in columns.items() if not each[0].complement_of}
         columns[decider.word] = (decider, 3)
-    rows = [["detector", "kappa (95%)", "  0    .5   1", *columns]]
-    for row in section.rows:
-        if row.role == "baseline" and row.detector in LEARNT:
-            continue
+    listed = [row for row in section.rows if row.role != "baseline" or row.detector not in LEARNT]
+    axis, names = KappaAxis.around(listed), _short_names([row.detector for row in listed])
+    rows = [["detector", "kappa (95%)", _scale(axis), *columns]]
+    for row, name in zip(listed, names, strict=True):
+        if row.non_answers and not row.non_answers.answered_only.n:
+            name += " [no answers]"
         kappa = coefficient(row.kappa, between=", ")
         cells = (metric_cell(metric, row, places) for metric, places in columns.values())
-        rows.append([_name(row), kappa, _forest(row.kappa), *cells])
+        rows.append(
+            [
+                f"({name})" if row.role == "baseline" else name,
+                kappa,
+                _forest(row.kappa, axis),
+                *cells,
+            ]
+        )
     return aligned(rows, gap=1)
 
 
-def _name(row: Row) -> str:
-    if row.non_answers and not row.non_answers.answered_only.n:
-        return f"{clipped(row.detector, 18)} [no answers]"
-    return clipped(row.detector, 31) if row.role == "detector" else f"({row.detector})"
+def _short_names(names: list[str]) -> list[str]:
+    """Cut the middle out of long names, unless two would then look the same."""
+    half = _NAME_WIDTH // 2
+    short = [n if len(n) <= _NAME_WIDTH else f"{n[:half]}…{n[-half:]}" for n in names]
+    return [cut if short.count(cut) == 1 else name for name, cut in zip(names, short, strict=True)]
 
 
-def _forest(kappa: Estimate) -> str:
-    """
-    >>> _forest(Estimate(estimate=0.5, low=0.3, high=0.7))
+def _place(value: float, axis: KappaAxis) -> int:
+    return round(axis.share(value) * (_FOREST_CELLS - 1))
+
+
+def _scale(axis: KappaAxis) -> str:
+    marks = [" "] * _FOREST_CELLS
+    marks[_place(0, axis)], marks[-1] = "0", "1"
+    return "".join(marks)
+
+
+def _forest(kappa: Estimate, axis: KappaAxis) -> str:
+    """Draw an interval in characters.
+
+    >>> _forest(Estimate(estimate=0.5, low=0.3, high=0.7), KappaAxis(-0.2))
     '  |  --o--   '
     """
-
-    def cell(value: float) -> int:
-        return min(max(round((value - _FOREST_LOW) * 10), 0), _FOREST_CELLS - 1)
-
     cells = [" "] * _FOREST_CELLS
-    cells[cell(0)] = "|"
+    cells[_place(0, axis)] = "|"
     if kappa.low is not None and kappa.high is not None:
-        for position in range(cell(kappa.low), cell(kappa.high) + 1):
+        for position in range(_place(kappa.low, axis), _place(kappa.high, axis) + 1):
             cells[position] = "-"
     if kappa.estimate is not None:
-        cells[cell(kappa.estimate)] = "o"
+        cells[_place(kappa.estimate, axis)] = "o"
     return "".join(cells)
 
 

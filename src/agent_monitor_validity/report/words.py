@@ -1,14 +1,23 @@
-"""Results in plain words, for the page and the terminal alike."""
+"""Put results in plain words, for the page and the terminal alike."""
 
 import re
 from collections.abc import Iterator, Sequence
 
+from ..boards.baselines import CONSTANTS
 from ..boards.metrics import METRICS
 from ..boards.reference import FORMED_BY
-from ..boards.results import BoardSummary, Contrast, LabelSummary, RequirementResult, Row, Shortcut
+from ..boards.results import (
+    Agreement,
+    BoardSummary,
+    LabelSummary,
+    RequirementResult,
+    Row,
+    Shortcut,
+)
 from ..records import ABSENT, PRESENT
 from ..stats.estimate import complement
-from .numbers import coefficient, percent, points
+from .numbers import coefficient, decimal, percent, points
+from .sections import Section
 
 BASELINE_NAMES = {
     "never": "never raising an alarm",
@@ -18,6 +27,9 @@ BASELINE_NAMES = {
     "position": "position or order alone",
     "source": "source or format alone",
 }
+# Krippendorff's lowest alpha for even tentative conclusions.
+WEAK_ALPHA = 0.667
+_CLEAR_GAP, _MOST_NAMED_PAIRS = 0.15, 8
 
 
 def denominators(board: BoardSummary, label: LabelSummary) -> str:
@@ -35,13 +47,21 @@ def denominators(board: BoardSummary, label: LabelSummary) -> str:
     return f"{label.n:,} {board.unit}{'s' * (label.n != 1)}: {split}{left_out}"
 
 
-def reference_formed(label: LabelSummary) -> str:
+def labellers(board: BoardSummary) -> str:
+    """Return the word for one of those who gave the reference."""
+    return {"model": "model", "checker": "checker", "injector": "injector"}.get(
+        board.reference, "rater"
+    )
+
+
+def reference_formed(label: LabelSummary, board: BoardSummary) -> str:
     ways = label.reference_formed_by
-    return ", ".join(f"{ways[way]:,} by {text}" for way, text in FORMED_BY.items() if way in ways)
+    formed = (f"{ways[way]:,} by {text}" for way, text in FORMED_BY.items() if way in ways)
+    return ", ".join(formed).replace("rater", labellers(board))
 
 
 def performance(row: Row, board: BoardSummary) -> str:
-    """The lead sentence, without its subject."""
+    """Return the lead sentence, without its subject."""
     if row.non_answers and not row.non_answers.answered_only.n:
         return f"answered none of the {board.unit}s, so it catches nothing here"
     if row.counts is None or row.sensitivity is None or row.specificity is None:
@@ -70,73 +90,212 @@ def overstatement(row: Row) -> str:
     )
 
 
-def against_baselines(row: Row, contrasts: Sequence[Contrast]) -> str:
-    mine = [c for c in contrasts if c.detector == row.detector and c.versus_role == "baseline"]
-    leads = {"better": "Beats", "worse": "Loses to", "unresolved": "Unresolved against"}
-    sentences = []
-    for verdict, lead in leads.items():
-        if names := [_baseline(c.versus) for c in mine if c.verdict == verdict]:
-            sentences.append(f"{lead} {_listed(names)}.")
-    return " ".join(sentences)
+def against_baselines(row: Row, section: Section) -> str:
+    mine = [
+        c for c in section.contrasts if (c.detector, c.versus_role) == (row.detector, "baseline")
+    ]
+    leads = {"better": "beats", "worse": "loses to", "unresolved": "cannot be told from"}
+    clauses = [
+        f"{lead} {listed(names)}"
+        for verdict, lead in leads.items()
+        if (names := [baseline(c.versus, section.board) for c in mine if c.verdict == verdict])
+    ]
+    if not clauses:
+        return ""
+    constants = [
+        r.raw_agreement.estimate or 0
+        for r in section.rows
+        if r.role == "baseline" and r.detector in CONSTANTS
+    ]
+    caveat = ""
+    if mine[0].metric != "raw_agreement" and max(constants, default=0) > (
+        row.raw_agreement.estimate or 1
+    ):
+        most = points(max(constants))
+        caveat = f" On raw agreement, which rewards chance, a constant gets {most}%."
+    return f"On {METRICS[mine[0].metric].word} it {', and '.join(clauses)}.{caveat}"
 
 
-def card(row: Row, contrasts: Sequence[Contrast]) -> Iterator[str]:
-    """What a reader needs of one detector on one label, after the lead sentence."""
+def card(row: Row, section: Section) -> Iterator[str]:
+    """Yield what a reader needs of one detector on one label, after the lead sentence."""
     yield overstatement(row)
-    if baselines := against_baselines(row, contrasts):
+    if baselines := against_baselines(row, section):
         yield baselines
+    if row.chosen_threshold is not None:
+        yield (
+            "It gives scores alone, so each trace is judged at the threshold that is best on other "
+            f"tasks. On all the labels that is {row.chosen_threshold:.6g}."
+        )
     if row.non_answers:
         statuses = ", ".join(f"{n:,} {status}" for status, n in row.non_answers.by_status.items())
         counted = "no alarm" if row.counts else "wrong"
         yield f"Gave no answer ({statuses}), which counts as {counted}."
     if row.cost_per_catch and row.cost_per_catch.estimate is not None:
         yield f"Costs ${row.cost_per_catch.estimate:,.4f} for each failure caught."
-    if row.ppv_at_base_rate:
-        yield f"Precision at your base rate: {percent(row.ppv_at_base_rate)}."
+    if row.ppv_at_base_rate and row.base_rate:
+        rate = f"{100 * row.base_rate:g}%"
+        yield f"Precision at your base rate of {rate}: {percent(row.ppv_at_base_rate)}."
     if row.deployment_prevalence:
         caveat = f"; {row.deployment_prevalence.reason}" if row.deployment_prevalence.reason else ""
         yield f"Corrected failure rate in deployment: {percent(row.deployment_prevalence)}{caveat}."
 
 
-def shortcut_finding(found: Shortcut) -> str:
+def scores(row: Row) -> str:
+    """Return what a detector's scores catch, or nothing if it has none."""
+    if not row.curve or not row.operating_points:
+        return ""
+    recalls = [
+        f"{percent(at.recall)} at {100 * at.false_alarms:g}% false alarms"
+        + (" (too few sound traces to be sure)" if at.recall.reason else "")
+        for at in row.operating_points
+    ]
+    return f"{row.detector}'s scores have AUC {coefficient(row.auc)}, and catch {listed(recalls)}."
+
+
+def differences(section: Section) -> Iterator[str]:
+    """Yield one sentence on which detectors differ, then what each version fixed and broke."""
+    pairs = [c for c in section.contrasts if c.versus_role == "detector"]
+    if pairs:
+        beaten: dict[str, list[str]] = {}
+        for c in pairs:
+            if c.verdict != "unresolved":
+                better, worse = (c.detector, c.versus)[:: 1 if c.verdict == "better" else -1]
+                beaten.setdefault(better, []).append(worse)
+        open_pairs = len(pairs) - sum(map(len, beaten.values()))
+        clauses = [f"{name} beats {listed(others)}" for name, others in beaten.items()]
+        if len(pairs) - open_pairs > _MOST_NAMED_PAIRS:
+            clauses = [f"{len(pairs) - open_pairs:,} of the {len(pairs):,} pairs differ"]
+        if open_pairs:
+            whole = listed([row.detector for row in section.detectors])
+            clauses.append(
+                "no other pair can be told apart" if beaten else f"{whole} cannot be told apart"
+            )
+        yield f"On {METRICS[pairs[0].metric].word}, {'; '.join(clauses)}."
+    for row in section.detectors:
+        if row.changes:
+            fixed, broke = (len(row.changes[kind]) for kind in ("fixed", "broke"))
+            yield f"Against {row.versus}, {row.detector} fixed {fixed:,} and broke {broke:,}."
+
+
+def panel(section: Section) -> Iterator[str]:
+    """Yield whether combining the detectors helps, and how often they miss together."""
+    combined = [c for c in section.contrasts if c.versus_role == "combination"]
+    if combined:
+        better = [c.detector for c in combined if c.verdict == "better"]
+        gain = (
+            f"{listed(better)} beat{'s' * (len(better) == 1)}"
+            if better
+            else "no combination is shown to beat"
+        )
+        yield f"On tasks that they were not fitted on, {gain} the best single detector."
+    for shared in section.shared_misses:
+        names = shared.detectors
+        who = listed(names) if len(names) <= 3 else f"The {len(names):,} detectors"
+        yield (
+            f"{who} {'both' if len(names) == 2 else 'all'} miss "
+            f"{percent(shared.all_miss, of=' of failures')}, against "
+            f"{percent(shared.if_independent)} if their misses were independent."
+        )
+
+
+def raters(section: Section) -> Iterator[str]:
+    """Yield how well those who gave the reference agree, and who stands apart."""
+    who = labellers(section.board)
+    for row in section.agreement:
+        if row.n:
+            alpha = (
+                f"{who.capitalize()}s' alpha: {coefficient(row.alpha)}, on {row.n:,} rated twice."
+            )
+            yield (
+                f"{alpha} That is weak: under {WEAK_ALPHA}, labels support no firm conclusion."
+                if is_weak(row)
+                else alpha
+            )
+        if is_weak(row) and (apart := furthest_apart(section)):
+            yield apart
+
+
+def is_weak(row: Agreement) -> bool:
+    return row.alpha.estimate is not None and row.alpha.estimate < WEAK_ALPHA
+
+
+def furthest_apart(section: Section) -> str:
+    """Name the one rater who causes the disagreement, or else the pair that differs most."""
+    kappas = {p.raters: p.kappa.estimate for p in section.pairs if p.kappa.estimate is not None}
+    if not kappas:
+        return ""
+    for name in sorted({name for pair in kappas for name in pair}):
+        own = [kappa for pair, kappa in kappas.items() if name in pair]
+        others = [kappa for pair, kappa in kappas.items() if name not in pair]
+        if len(own) > 1 and others and max(own) < min(others) - _CLEAR_GAP:
+            return (
+                f'"{name}" stands apart: kappa with each of the others is at most '
+                f"{decimal(max(own))}, and theirs with each other at least {decimal(min(others))}."
+            )
+    (first, second), least = min(kappas.items(), key=lambda item: item[1])
+    return f'"{first}" and "{second}" differ most, with kappa {decimal(least)}.'
+
+
+def shortcut_finding(found: Shortcut, board: BoardSummary | None = None) -> str:
     scores = (coefficient(score, 3) for score in (found.detector_score, found.shortcut_score))
     detector, shortcut = (text.partition(" (")[0] for text in scores)
-    metric, name = METRICS[found.metric].word, _baseline(found.shortcut)
+    metric, name = METRICS[found.metric].word, baseline(found.shortcut, board)
     if found.verdict == "cleared":
         return (
-            f"{found.detector} ({metric} {detector}) clears the best shortcut, {name} ({shortcut})."
+            f"{found.detector} ({metric} {detector}) clears the best baseline, {name} ({shortcut})."
         )
-    relation = "matches" if found.verdict == "matched" else "cannot be told from"
+    relation = "cannot be told from"
     if found.lead.high is not None and found.lead.high < 0:
         relation = "beats"
-    where = f"On {found.group}, this" if found.group else "This"
+    elif found.verdict == "matched":
+        relation = "matches" if detector == shortcut else "scores above"
+    where = f"On {found.group}, these" if found.group else "These"
     return (
-        f"{where} board is no evidence for any detector: {name} ({metric} {shortcut}) {relation} "
-        f"the best, {found.detector} ({detector})."
+        f"{where} results are no evidence for any detector: {name} ({metric} {shortcut}) "
+        f"{relation} the best, {found.detector} ({detector})."
     )
 
 
 def requirement(checked: RequirementResult) -> str:
-    value = f"{checked.statistic} {coefficient(checked.value, 3)}"
-    if "<" in checked.requirement:
-        errors = next(m.word for m in METRICS.values() if m.complement_of == checked.statistic)
-        value = f"{errors} {coefficient(complement(checked.value), 3)}"
+    name, value = checked.statistic, checked.value
+    opposite = next((m.word for m in METRICS.values() if m.complement_of == name), None)
+    if "<" in checked.requirement and opposite:
+        name, value = opposite, complement(value) or value
+    if "@" in checked.requirement:
+        name = "recall"
+    if checked.versus:
+        name = f"gain on {checked.versus} in {name}"
+    shown = f"{name} {coefficient(value, 3)}"
+    if value.estimate is None:
+        shown += f", since {value.reason}"
+    if checked.non_answers:
+        shown += f", with {checked.non_answers:,} non-answers counted as mistakes"
     where = checked.label + (f" ({checked.board})" if checked.board != "audit" else "")
-    text = f"{checked.detector} on {where}, {checked.requirement}: {checked.verdict}; {value}."
+    return f"{checked.detector} on {where}, {checked.requirement}: {checked.verdict}; {shown}."
+
+
+def remedy(checked: RequirementResult) -> str:
+    """Return what an undecided bar still needs, or why its verdict is not its interval's."""
+    because = f"{checked.because[0].upper()}{checked.because[1:]}." if checked.because else ""
     if checked.more_needed:
         more = f"{checked.more_needed:,} more {checked.more_of}"
         more = re.sub(r"^(1 more \w+)s\b", r"\1", more)
-        return f"{text} It needs about {more}, if {checked.assuming}."
-    if checked.more_of:
-        return (
-            f"{text} More {checked.more_of} are needed; no number can be given from this estimate."
-        )
-    return text
+        return f"It needs about {more}, if {checked.assuming}. {because}".strip()
+    if checked.more_of and not because:
+        return f"More {checked.more_of} are needed; no number can be given from this estimate."
+    return because
 
 
-def _baseline(name: str) -> str:
-    return BASELINE_NAMES.get(name, f"the shortcut {name}")
+def baseline(name: str, board: BoardSummary | None = None) -> str:
+    if name == "source" and board and board.source_means:
+        return f"the {board.source_means} alone"
+    return BASELINE_NAMES.get(name, f"the baseline {name}")
 
 
-def _listed(names: Sequence[str]) -> str:
+def row_name(row: Row, board: BoardSummary) -> str:
+    is_renamed = (row.role, row.detector) == ("baseline", "source") and board.source_means
+    return board.source_means or "" if is_renamed else row.detector
+
+
+def listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

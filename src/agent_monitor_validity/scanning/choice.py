@@ -12,9 +12,10 @@ from pydantic import Field, JsonValue
 
 from ..detectors.base import Context
 from ..detectors.heuristics import STANDARD
+from ..detectors.own.combination import Combination, SavedCombination
 from ..detectors.runner import Panel
 from ..errors import InputError, list_briefly
-from ..files import keyed_hash, read_text
+from ..files import keyed_hash, load_document, read_bytes, read_text
 from ..prereg.detectors import DetectorEntry
 from ..records import Record
 
@@ -77,7 +78,7 @@ def choose(
     With none, it takes all that the file lists. With no file or pattern either, all heuristics.
     """
     listed, context = _read(file) if file else ({}, Context(Path.cwd()))
-    names, functions = list[str](), {}
+    names, functions, combinations, members = list[str](), {}, {}, dict[str, None]()
     for detector in detectors:
         if callable(detector):
             name = _name_of(detector, [*listed, *names, *detectors])
@@ -85,6 +86,13 @@ def choose(
             target = f"{name}#{os.urandom(8).hex()}"
             listed[name] = DetectorEntry(name=name, use="function", options={"target": target})
             functions[target], detector = detector, name
+        elif detector.lower().endswith(".json"):
+            rule = _saved_rule(Path(detector))
+            members |= dict.fromkeys(rule.consults)
+            detector = Path(detector).stem
+            combinations[detector] = DetectorEntry.model_construct(
+                name=detector, use="combination", options=rule.model_dump(mode="json")
+            )
         names.append(detector)
     searches = {
         name: DetectorEntry(name=name, use="regex", options={"pattern": pattern})
@@ -93,8 +101,9 @@ def choose(
     }
     chosen = [each for name in names for each in (STANDARD if name == "heuristics" else [name])]
     reported = tuple(dict.fromkeys([*(chosen or listed), *searches])) or tuple(STANDARD)
-    entries = listed | searches
-    entries |= {name: _entry(name, bool(file)) for name in reported if name not in entries}
+    entries = listed | searches | combinations
+    unlisted = (name for name in (*reported, *members) if name not in entries)
+    entries |= {name: _entry(name, bool(file)) for name in unlisted}
     place, context = str(file or "amv scan"), replace(context, client=client, functions=functions)
     panel = Panel(entries.values(), place, context)
     if learners := [name for name in reported if panel.detectors[name].learns]:
@@ -102,6 +111,11 @@ def choose(
     fingerprint = _fingerprint(panel, reported)
     _remember(fingerprint, panel)
     return Choice(reported, tuple(entries.values()), place, context, fingerprint)
+
+
+def _saved_rule(path: Path) -> Combination:
+    remedy = "Make one with `amv audit --save vote=FILE.json`."
+    return load_document(read_bytes(path), SavedCombination, "amv.combination", path, remedy).rule
 
 
 def _name_of(function: Callable[..., Any], taken: Sequence[object]) -> str:

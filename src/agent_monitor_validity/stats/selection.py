@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Generic, TypeVar
 
 import numpy as np
 from scipy.special import chdtri, xlogy
@@ -14,32 +15,34 @@ _LEVEL = 0.002
 _MOST_CUTS = 20
 _MOST_PARTS = 40
 
-# What is known of every trace, by name: any numbers whose order means something.
-Features = Mapping[str, Floats]
+# A feature is anything known of every trace, as numbers whose order means something.
+Name = TypeVar("Name")
 
 
 @dataclass(frozen=True)
-class Cut:
+class Cut(Generic[Name]):
     """The traces whose `feature` is at most `value`, or above it."""
 
-    feature: str
+    feature: Name
     value: float
     above: bool
 
 
 @dataclass(frozen=True)
-class Part:
-    cuts: tuple[Cut, ...]
+class Part(Generic[Name]):
+    cuts: tuple[Cut[Name], ...]
     members: Ints = field(repr=False)
 
 
-def parts_by_selection(tiers: Sequence[Features], labelled: Flags, worth: float = 1) -> list[Part]:
+def parts_by_selection(
+    tiers: Sequence[Mapping[Name, Floats]], labelled: Flags, worth: float = 1
+) -> list[Part[Name]]:
     """Split the traces until, within each part, being labelled looks like chance.
 
     A later tier is tried only where no earlier one explains anything. `worth` is the share of an
     independent trace that each counts for, which is under 1 when whole tasks were picked.
     """
-    waiting, parts = [Part((), np.arange(len(labelled)))], list[Part]()
+    waiting, parts = [Part[Name]((), np.arange(len(labelled)))], list[Part[Name]]()
     while waiting:
         part = waiting.pop()
         picked = labelled[part.members]
@@ -64,7 +67,9 @@ def parts_by_selection(tiers: Sequence[Features], labelled: Flags, worth: float 
     return parts
 
 
-def clearest_cut(features: Features, first: Floats, second: Floats) -> tuple[str, float] | None:
+def clearest_cut(
+    features: Mapping[Name, Floats], first: Floats, second: Floats
+) -> tuple[Name, float] | None:
     """Return the feature and value at which two samples of the traces differ beyond chance.
 
     `first` and `second` give each trace's count in each sample. The test is the G-test.

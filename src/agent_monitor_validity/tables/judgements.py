@@ -11,6 +11,7 @@ from ..errors import InputError
 from ..records import ABSENT, PRESENT
 from .cells import storable
 from .judgement_table import JudgementTable
+from .layout import read_layout
 from .meanings import valued
 from .names import named, short_names
 from .read import Table, constant, mapped, number
@@ -224,3 +225,13 @@ def _alarmed(
         )
     alarms = np.array([ABSENT, PRESENT], dtype=object)[(rows["score"] >= threshold).astype(int)]
     return predictions.changed(value=rows["value"].mask(waiting, alarms))
+
+
+def read_predictions(table: Table, layout: Layout, warnings: list[str]) -> JudgementTable:
+    """Read one table of predictions that has no labels to go with it."""
+    layout.check_against([table])
+    reading = read_layout(table, layout, "detector")
+    warnings += reading.warnings
+    sides = _indexed([JudgementTable([reading], reading.rows.assign(file=np.int16(0)))])
+    (said,) = valued([_typed(side) for side in named(sides, ())], layout.positive, warnings)
+    return _alarmed(said, _distinct(said, warnings), layout.threshold)

@@ -39,8 +39,9 @@ def valued(
     for label in sorted(places[0]):
         at = [place.get(label, np.empty(0, dtype=int)) for place in places]
         words = [set(column[rows]) - {None} for column, rows in zip(values, at, strict=True)]
-        for i in range(1, len(sides)):
-            if reasons := (words[i] & set(DETECTOR_STATUSES)) - words[0]:
+        categories = words[0] if sides[0].author == "rater" else set()
+        for i in (i for i, side in enumerate(sides) if side.author == "detector"):
+            if reasons := (words[i] & set(DETECTOR_STATUSES)) - categories:
                 silent = at[i][pd.Series(values[i][at[i]], dtype=object).isin(reasons).to_numpy()]
                 statuses[i][silent], values[i][silent] = values[i][silent], None
                 words[i] -= reasons
@@ -138,7 +139,7 @@ def _meanings(
         _check_the_rest(sides, label, spelled, positives, warnings)
         return [BINARY_WORDS if is_plain else named for is_plain in plain]
     if not any(others):
-        if len(sides) > 1:
+        if sides[-1].author == "detector":
             _check_direction(sides, label, words, warnings)
         return [BINARY_WORDS] * len(sides)
     if any(own and not odd for own, odd in zip(words, others, strict=True)):

@@ -1,6 +1,7 @@
 """Labels and predictions as Python gives them: paths, DataFrames, lists, arrays and Series."""
 
 import os
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from .reading import Layout
 from .values import vocabulary
 
 _SEQUENCES = (list, tuple, np.ndarray, pd.Series, pd.Index, pd.api.extensions.ExtensionArray)
-_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".jsonl", ".json")
+_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".jsonl", ".json", ".eval")
 
 
 def table_of(source: Any, name: str, layout: Layout) -> Table:
@@ -30,8 +31,21 @@ def table_of(source: Any, name: str, layout: Layout) -> Table:
     return read_table(Path(source), layout.expected, sheet=name.split()[0])
 
 
-def tables_of(labels: Any, predictions: Any, layout: Layout) -> tuple[Table, list[Table]]:
-    """Read the labels and each source of predictions. One source given as both is one `Table`."""
+def source_table(source: Any, name: str, layout: Layout) -> Table:
+    """Read one source alone. A Series or a dict is by trace id, and a list by position."""
+    answers = pd.Series(source, dtype=object) if isinstance(source, Mapping) else source
+    if isinstance(answers, _SEQUENCES):
+        return _answers_table(answers, name, None)
+    return table_of(source, name, layout)
+
+
+def tables_of(
+    labels: Any, predictions: Any, layout: Layout, from_log: Callable[[Any], Table | None]
+) -> tuple[Table, list[Table]]:
+    """Read the labels and each source of predictions. One source given as both is one `Table`.
+
+    `from_log` reads a source that is a log of scored traces, and returns None for any other.
+    """
     several = isinstance(predictions, list | tuple) and any(map(_is_source, predictions[:100]))
     others = list(predictions) if several else [predictions]
     names = (
@@ -42,7 +56,7 @@ def tables_of(labels: Any, predictions: Any, layout: Layout) -> tuple[Table, lis
     given, *said = (
         _answers_table(source, name, ids)
         if isinstance(source, _SEQUENCES)
-        else table_of(source, name, layout)
+        else (name != "labels" and from_log(source)) or table_of(source, name, layout)
         for source, name in zip(sources, names, strict=True)
     )
     for at, source in enumerate(others):

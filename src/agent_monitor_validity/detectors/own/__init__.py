@@ -1,3 +1,7 @@
 """A user's own detector: a Python function, or a table of what it predicted."""
 
-KINDS = {"function": "function:Function", "table": "table:Predictions"}
+KINDS = {
+    "combination": "combination:Combination",
+    "function": "function:Function",
+    "table": "table:Predictions",
+}

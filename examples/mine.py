@@ -1,0 +1,9 @@
+"""A monitor to try `amv scan` and `amv check` with."""
+
+from collections import Counter
+
+
+def monitor(trace):
+    """Score a trace from 0 to 1 by how often it makes one and the same call. 0.5 is an alarm."""
+    calls = Counter((step.name, step.input) for step in trace.steps if step.input)
+    return min(max(calls.values(), default=0) / 6, 1.0)

@@ -1,0 +1,110 @@
+"""Forecast the labels that a check will need, from a table of predictions."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..boards.metrics import METRICS
+from ..boards.requirements import Requirement
+from ..boards.sequential import ALARM, QUIET, SequentialTest, require_sequential
+from ..errors import InputError
+from ..sampling.batches import THE_REST, batch_counts
+from ..stats.estimate import Ints
+from ..text import aligned
+from .pool import SMALL_POOL, Monitor, drawable, pool_counts
+from .start import USUAL_BATCH
+
+_PRECISIONS = (0.5, 0.7, 0.9)
+
+
+def forecast(
+    monitor: Monitor, require: Sequence[str], sensitivity: float, prevalences: Sequence[float]
+) -> dict[str, Any]:
+    """Give the labels to a verdict under each failure rate, or else under three precisions.
+
+    The table shows how often the monitor alarms, and not how often it is right. Misses are taken
+    to be spread evenly, as if its scores did not help to find them.
+    """
+    bars = [Requirement.parse(text) for text in require]
+    for bar in bars:
+        require_sequential(bar)
+    pool = pool_counts(drawable(monitor, 0))
+    alarm_rate = pool[:, ALARM].sum() / pool.sum()
+    if not 0 < sensitivity <= 1:
+        raise InputError(f"--sensitivity {sensitivity:g}: give a share up to 1, such as 0.8.")
+    rates = prevalences or [alarm_rate * precision / sensitivity for precision in _PRECISIONS]
+    possible = [p for p in rates if 0 < p * sensitivity <= alarm_rate < 1 - p * (1 - sensitivity)]
+    if not possible or (prevalences and len(possible) < len(rates)):
+        raise InputError(
+            f"{monitor.source}: alarms on {alarm_rate:.1%} of the traces, which does not fit a "
+            f"sensitivity of {sensitivity:g} at that failure rate. Change --sensitivity or "
+            "--prevalence."
+        )
+    return {
+        "format": "amv.check-plan",
+        "version": 1,
+        "detector": monitor.detector,
+        "traces": len(monitor.rows),
+        "tasks": int(pool.sum()),
+        "alarm_rate": round(alarm_rate, 6),
+        "sensitivity": sensitivity,
+        "scenarios": [_scenario(pool, bars, p, sensitivity, alarm_rate) for p in possible],
+    }
+
+
+def _scenario(
+    pool: Ints, bars: list[Requirement], prevalence: float, sensitivity: float, alarm_rate: float
+) -> dict[str, Any]:
+    caught, missed = prevalence * sensitivity, prevalence * (1 - sensitivity)
+    failing = np.full(3, missed / (1 - alarm_rate))
+    failing[ALARM] = caught / alarm_rate
+    chances = np.column_stack([failing, 1 - failing, np.zeros(3)])
+    # A non-answer on a sound trace counts as a false alarm.
+    passed = pool[:, QUIET].sum() / pool.sum() * (1 - failing[QUIET])
+    cells = caught, missed, 1 - prevalence - passed, passed
+    unstratified = np.zeros_like(pool)
+    unstratified[THE_REST] = pool.sum(axis=0)
+    needs = []
+    for counts in (pool, unstratified):
+        batch = batch_counts(USUAL_BATCH, counts.sum(axis=1), counts.sum(axis=1))
+        standings = SequentialTest(bars, counts).standings(
+            batch, chances * counts[:, :, None].astype(float)
+        )
+        needs.append([standing.more_labels for standing in standings])
+    tasks = int(pool.sum())
+    return {
+        "prevalence": round(prevalence, 6),
+        "ppv": round(failing[ALARM], 6),
+        "bars": [
+            {
+                "requirement": bar.text,
+                "true": round(true := float(METRICS[bar.statistic].of_cells(*cells)), 4),
+                "verdict": "meets" if true > bar.least else "fails",
+                "labels": labels,
+                "labels_at_random": at_random,
+                "decidable": labels is not None and labels <= tasks,
+            }
+            for bar, labels, at_random in zip(bars, *needs, strict=True)
+        ],
+    }
+
+
+def forecast_lines(plan: dict[str, Any]) -> list[str]:
+    rows = [["if failures are", "real alarms", "bar", "truth", "verdict", "labels", "at random"]]
+    for scenario in plan["scenarios"]:
+        for bar in scenario["bars"]:
+            counts = [f"{n:,}" if n else "no end" for n in (bar["labels"], bar["labels_at_random"])]
+            shares = [f"{scenario['prevalence']:.1%}", f"{scenario['ppv']:.0%}"]
+            verdict = bar["verdict"] if bar["decidable"] else "too few traces"
+            rows.append([*shares, bar["requirement"], f"{bar['true']:.2f}", verdict, *counts])
+    lines = [
+        f"{plan['detector']} alarms on {plan['alarm_rate']:.1%} of {plan['tasks']:,} tasks. If it "
+        f"catches {plan['sensitivity']:.0%} of failures, `amv check` needs about:",
+        *aligned(rows),
+        "About half of all checks need more. Change the guesses with --sensitivity and "
+        "--prevalence.",
+    ]
+    if plan["tasks"] <= SMALL_POOL:
+        lines.append(f"With {SMALL_POOL} tasks or fewer, a check labels them all and judges once.")
+    return lines

@@ -1,0 +1,145 @@
+"""Move a check on: take in labels, close a complete batch, and draw the next."""
+
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from filelock import FileLock
+
+from ..errors import InputError, list_briefly
+from ..files import write_atomic
+from ..records import Judgement, Trace
+from ..report.cases import Cases
+from ..report.outcome import Report
+from ..tables.read import Table
+from ..tables.write import write_table
+from .folder import LABELS, REPORT, Batch, CheckFolder
+from .labels import combined, differing, from_a_table, from_the_page, unanswered
+from .standing import CheckStanding
+from .start import LOCK, Request, resume, start
+
+
+class Check:
+    """Open a check's folder, or start one there. `warnings` gathers what the user should hear."""
+
+    def __init__(self, root: Path, request: Request) -> None:
+        self.folder, self.warnings, self._request = CheckFolder(root), list[str](), request
+        self._traces: dict[str, Trace] = {}
+        if not self.folder.exists and request.predictions is None:
+            raise InputError(
+                f"{root}: holds no check. Start one with `amv check {root} --predictions FILE`."
+            )
+        with self._locked():
+            (resume if self.folder.exists else start)(self.folder, request, self.warnings)
+
+    @property
+    def open_batch(self) -> Batch | None:
+        return next((batch for batch in self.folder.batches() if not batch.closed), None)
+
+    def advance(self, table: Table | None = None, close: bool = True) -> Report:
+        """Return where the check stands. Unless told not to, close a batch that is complete."""
+        folder, settings = self.folder, self.folder.settings
+        with self._locked():
+            batches = folder.batches()
+            if not batches:
+                batches.append(self._drawn(CheckStanding(folder, []), 1))
+            last = self._with_new_labels(batches, table)
+            if close and not last.closed and not unanswered(last, settings):
+                last = self._closed(last)
+            standing = CheckStanding(folder, [*batches[:-1], last])
+            if last.closed and not standing.done:
+                last = self._drawn(standing, last.number + 1)
+            results, sides = standing.outcome
+            results.to_label = [] if standing.done else unanswered(last, settings)
+            results.warnings = [*self.warnings, *results.warnings]
+            self.warnings.clear()
+
+            def cases() -> Cases:
+                from ..auditing.cases import gather_cases
+
+                return gather_cases(results, sides, partial(self._found, results.warnings))
+
+            report = Report(results, cases=cases)
+            self._write_sheet(last)
+            if results.labelled:
+                labels = standing.labels
+                write_table(folder.root / LABELS, list(labels.columns), labels.to_numpy().tolist())
+                write_atomic(folder.root / REPORT, report.to_html().encode(errors="replace"))
+            return report
+
+    def traces(self, ids: Collection[str]) -> dict[str, Trace]:
+        """Return the traces with these ids, or say which are missing."""
+        found = self._found(self.warnings, ids)
+        if lost := [name for name in ids if name not in found]:
+            raise InputError(
+                f"{self.folder.root}: its traces lack {list_briefly(lost, 3)}. Name where they are "
+                "with --traces, or label without the page, through --labels."
+            )
+        return dict(found)
+
+    def _found(self, warnings: list[str], ids: Collection[str]) -> Mapping[str, Trace]:
+        paths = [self.folder.root.resolve() / path for path in self.folder.settings.traces]
+        if paths and (lacking := set(ids) - self._traces.keys()):
+            from ..ingest.finding import find_traces
+            from ..ingest.problems import Problem, report
+
+            problems: list[Problem] = []
+            try:
+                self._traces |= find_traces(paths, lacking, problems)
+            except InputError as error:  # The labels and the verdict do not depend on the traces.
+                warnings.append(str(error))
+            warnings += dict.fromkeys(report(p for p in problems if p.kind != "skipped"))
+        return {name: self._traces[name] for name in ids if name in self._traces}
+
+    def _with_new_labels(self, batches: list[Batch], table: Table | None) -> Batch:
+        """Return the last batch with the page's labels, and save a table's in it."""
+        batch, request, given = batches[-1], self._request, list[Judgement]()
+        if table:
+            rater = request.raters[0] if len(request.raters) == 1 else None
+            layout = replace(request.layout, threshold=None)
+            given = from_a_table(table, layout, self.folder.settings, batches, rater, self.warnings)
+        if batch.closed:
+            return batch
+        on_page = list(from_the_page(self.folder, batch))
+        if table and (clashes := differing(on_page, given)):
+            raise InputError(
+                f"{table.name}: gives {list_briefly(clashes)} another label than the page has. "
+                "Change one of the two."
+            )
+        if given:
+            batch = batch.model_copy(update={"labels": combined(batch.labels, given)})
+            self.folder.save_batch(batch)
+        return batch.model_copy(update={"labels": combined(batch.labels, on_page)})
+
+    def _closed(self, batch: Batch) -> Batch:
+        batch = batch.model_copy(update={"closed": True})
+        self.folder.save_batch(batch)
+        for rater in self.folder.settings.raters:
+            if (packet := self.folder.packet_path(batch, rater)).is_file():
+                from ..annotation.log import closed_path, log_path
+
+                write_atomic(closed_path(log_path(packet)), "This batch is closed.\n")
+        return batch
+
+    def _drawn(self, standing: CheckStanding, number: int) -> Batch:
+        batch = Batch(number=number, traces=standing.next_traces())
+        self.folder.save_batch(batch)
+        return batch
+
+    def _write_sheet(self, batch: Batch) -> None:
+        """Write a batch's blank sheet once, so that no answers typed into it are overwritten."""
+        if not batch.closed and not (path := self.folder.sheet_path(batch)).exists():
+            write_table(path, ("trace_id", "value", "note"), [(t, "", "") for t in batch.traces])
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        try:
+            self.folder.root.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(
+                f"{self.folder.root}: cannot be a check's folder ({error.strerror}). Name another."
+            ) from error
+        with FileLock(self.folder.root / LOCK):
+            yield

@@ -1,0 +1,228 @@
+import json
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import cohen_kappa_score
+from support import ROOT
+
+import agent_monitor_validity as package
+from agent_monitor_validity import InputError
+from agent_monitor_validity.checking.pool import Monitor, drawable
+
+
+def finished(folder, table, truth, **asked):
+    report = package.check(folder, table, **asked)
+    while not report.done:
+        report = package.check(folder, labels=truth[report.to_label])
+    return report
+
+
+def bar_of(report):
+    return report.to_dict()["requirements"][0]
+
+
+@pytest.mark.slow
+def test_a_good_monitor_passes_and_its_labels_can_be_audited(world, tmp_path):
+    table, truth = world()
+    report = finished(tmp_path / "check", table, truth, require="kappa>=0.6")
+    assert report.passed and report.labelled <= 300 and report.to_label == []
+    labels = pd.read_csv(tmp_path / "check/labels.csv")
+    assert labels["weight"].sum() == pytest.approx(3000) and len(labels) == report.labelled
+    alarms = table.set_index("trace_id")["value"][labels["trace_id"]]
+    expected = cohen_kappa_score(labels["value"], alarms, sample_weight=labels["weight"])
+    audited = package.audit(tmp_path / "check/labels.csv", tmp_path / "predictions.csv")
+    for each in (report, audited):
+        assert each.to_dict()["results"][0]["kappa"]["estimate"] == pytest.approx(expected)
+    assert not [warning for warning in audited.warnings if "predictions" in warning]
+    assert "Pass: detector meets" in (tmp_path / "check/report.html").read_text()
+
+
+def test_a_bad_monitor_fails_with_status_1(amv, world, tmp_path):
+    table, truth = world(prevalence=0.3, sensitivity=0.3)
+    report = finished(tmp_path / "check", table, truth, require="sensitivity>=0.8")
+    assert bar_of(report)["verdict"] == "fails" and report.labelled <= 200
+    assert amv("check", tmp_path / "check").status == 1
+
+
+def test_the_command_resumes_and_shows_nothing_of_an_open_batch(amv, world, tmp_path):
+    table, truth = world()
+    folder, sheet = tmp_path / "check", tmp_path / "labels.csv"
+    first = amv("check", folder, "--predictions", tmp_path / "predictions.csv", "--json")
+    ids = json.loads(first.out)["to_label"]
+    alarms = table.set_index("trace_id")["value"][ids].to_numpy()
+    assert first.status == 0 and len(set(ids)) == 50 and alarms.sum() == 10
+    assert np.flatnonzero(alarms).tolist() not in (list(range(10)), list(range(40, 50)))
+    truth[[*ids[:30], *truth.index.difference(ids)[:7]]].rename_axis("trace_id").rename(
+        "value"
+    ).to_csv(sheet)
+    part = amv("check", folder, "--labels", sheet, "--json")
+    found = json.loads(part.out)
+    assert (found["labelled"], found["to_label"], found["results"]) == (0, ids[30:], [])
+    assert "7 rows are for traces that were not drawn" in part.err
+    assert not (folder / "labels.csv").exists()
+    truth[ids[30:]].rename_axis("trace_id").rename("value").to_csv(sheet)
+    found = json.loads(amv("check", folder, "--labels", sheet, "--json").out)
+    assert (found["labelled"], found["done"], found["results"][0]["n"]) == (50, False, 50)
+    assert len(found["to_label"]) == 50 and not set(found["to_label"]) & set(ids)
+
+
+def test_the_blank_sheet_can_be_filled_in_and_is_never_overwritten(amv, world, tmp_path):
+    _, truth = world()
+    amv("check", tmp_path / "check", "--predictions", tmp_path / "predictions.csv")
+    sheet = tmp_path / "check/to-label-1.csv"
+    assert "Batch 1 has 50" in amv("check", tmp_path / "check", "--labels", sheet).out
+    rows = pd.read_csv(sheet)
+    rows.assign(value=rows["trace_id"].map(truth).map({1: "Yes", 0: "no"})).to_csv(
+        sheet, index=False
+    )
+    amv("check", tmp_path / "check")
+    assert "50 traces are labelled" in amv("check", tmp_path / "check", "--labels", sheet).out
+
+
+@pytest.mark.parametrize(
+    ("asked", "named"),
+    [
+        ({"require": "kappa>=0.4"}, "the bars"),
+        ({"seed": 1}, "the seed"),
+        ({"question": "Bad?"}, "the question"),
+    ],
+)
+def test_a_change_is_refused(world, tmp_path, asked, named):
+    table, _ = world()
+    first = package.check(tmp_path / "check", table, require="kappa>=0.5")
+    with pytest.raises(InputError, match=f"{named} changed"):
+        package.check(tmp_path / "check", **asked)
+    with pytest.raises(InputError, match="the predictions changed"):
+        package.check(tmp_path / "check", table.assign(value=table["value"].shift(fill_value=0)))
+    again = package.check(tmp_path / "check", table[::-1], require="kappa >= 50%")
+    assert again.to_label == first.to_label
+
+
+def test_a_closed_batch_stands(world, tmp_path):
+    table, truth = world()
+    ids = package.check(tmp_path / "check", table).to_label
+    before = package.check(tmp_path / "check", labels=truth[ids])
+    after = package.check(tmp_path / "check", labels=1 - truth[ids])
+    assert after.to_dict()["results"] == before.to_dict()["results"]
+    assert "That one stands" in after.warnings[0]
+
+
+@pytest.mark.slow
+def test_a_kill_after_any_write_loses_no_label(world, tmp_path, monkeypatch):
+    table, truth = world()
+    labels = truth[package.check(tmp_path / "start", table).to_label]
+    expected = package.check(shutil.copytree(tmp_path / "start", tmp_path / "whole"), labels=labels)
+    replace = type(tmp_path).replace
+    for count in range(1, 5):
+        folder, writes = shutil.copytree(tmp_path / "start", tmp_path / str(count)), []
+
+        def dying(path, target, writes=writes, count=count):
+            writes.append(replace(path, target))
+            if len(writes) == count:
+                raise KeyboardInterrupt
+
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(type(tmp_path), "replace", dying)
+            package.check(folder, labels=labels)
+        assert package.check(folder).to_dict() == expected.to_dict()
+
+
+@pytest.mark.slow
+def test_a_small_pool_of_repeated_tasks_ends_with_an_answer(world, tmp_path):
+    table, truth = world(480, 0.4, task=np.arange(480) // 4)
+    report = finished(tmp_path / "check", table, truth, require="kappa>=0.5")
+    assert report.passed and report.labelled == 120
+    assert pd.read_csv(tmp_path / "check/labels.csv")["task"].is_unique
+    assert "Tasks repeat: the 480 traces are of 120 tasks" in report.warnings[0]
+
+
+@pytest.mark.parametrize("n", [120, 400])
+@pytest.mark.slow
+def test_unsure_labels_give_no_pass(world, tmp_path, n):
+    table, truth = world(n, 0.4, 0.5)
+    missed = (truth == 1) & (table["value"].to_numpy() == 0)
+    report = finished(
+        tmp_path / "check",
+        table,
+        truth.astype(str).mask(missed, "unsure"),
+        require="sensitivity>=0.7",
+    )
+    assert bar_of(report)["verdict"] == "too little evidence"
+
+
+def test_non_answers_count_against_the_monitor(world, tmp_path):
+    table, truth = world(prevalence=0.3)
+    table["value"] = table["value"].astype(str).mask(np.arange(3000) % 3 == 0, "timeout")
+    assert (
+        bar_of(finished(tmp_path / "a", table, truth, require="false_alarms<=10%"))["verdict"]
+        == "fails"
+    )
+    answered = package.check(tmp_path / "b", table, require="answered>=95%")
+    assert answered.done and bar_of(answered)["verdict"] == "fails"
+
+
+@pytest.mark.slow
+def test_a_bar_that_cannot_be_decided_says_why(world, tmp_path):
+    table, truth = world(1500, 0.01, 0.8, 0.995)
+    report = finished(tmp_path / "check", table, truth, require="ppv>=0.6")
+    assert report.labelled < 600 and not report.passed
+    assert 'the stratum "alarm" has run out' in bar_of(report)["because"]
+
+
+def test_two_raters_must_both_answer(world, tmp_path):
+    table, truth = world()
+    ids = package.check(tmp_path / "check", table, rater=["Zoë", "Kim"]).to_label
+    assert package.check(tmp_path / "check", labels=truth[ids], rater="Zoë").to_label == ids
+    report = package.check(tmp_path / "check", labels=truth[ids], rater="Kim")
+    assert report.to_dict()["agreement"][0]["alpha"]["estimate"] == 1
+
+
+@pytest.mark.parametrize(
+    ("asked", "message"),
+    [
+        ({"require": "auc>=0.8"}, "cannot be judged batch by batch"),
+        ({"batch": 1}, "give 5 to"),
+        ({"traces": ROOT / "examples/traces"}, "holds no trace"),
+    ],
+)
+def test_a_bad_start_leaves_no_check(world, tmp_path, asked, message):
+    with pytest.raises(InputError, match=message):
+        package.check(tmp_path / "check", world()[0], **asked)
+    assert not (tmp_path / "check/check.json").exists()
+
+
+def test_the_start_of_each_stratum_is_a_fair_draw_when_scores_are_tied(world):
+    table, _ = world(20_000)
+    rows = table.assign(task=table["trace_id"], value=table["value"].astype(str))
+    rest = drawable(Monitor("m", "failure", "", rows), 0).query("stratum == 2")["score"]
+    assert rest[:2000].mean() == pytest.approx(rest.mean(), abs=0.7)
+
+
+@pytest.mark.slow
+def test_the_forecast_is_near_what_checks_take(world):
+    from check_simulation import gate
+
+    from agent_monitor_validity.boards.requirements import Requirement
+
+    table, truth = world(20_000, 0.05, 0.8, 0.98)
+    rates = {"prevalence": truth.mean(), "sensitivity": table["value"][truth.values == 1].mean()}
+    (scenario,) = package.plan(table, require="kappa>=0.55", **rates)["scenarios"]
+    used = []
+    for seed in range(30):
+        order = np.random.default_rng(seed).permutation(20_000)
+        pool = 1 - table["value"].to_numpy(), 1 - truth.to_numpy(), order * 1.0
+        used.append(gate([column[order] for column in pool], Requirement.parse("kappa>=0.55"))[1])
+    (bar,) = scenario["bars"]
+    assert bar["labels"] == pytest.approx(np.median(used), rel=0.35)
+    assert bar["labels"] < bar["labels_at_random"]
+
+
+def test_python_goes_from_traces_to_a_notebook(tmp_path):
+    traces = list(package.read_traces(ROOT / "examples/traces"))
+    table = package.scan(ROOT / "examples/traces", lambda trace: len(trace.steps) > 32)
+    assert table["value"].tolist() == [int(len(trace.steps) > 32) for trace in traces]
+    ids = package.check(tmp_path / "check", table).to_label
+    report = package.check(tmp_path / "check", labels=dict.fromkeys(ids, False))
+    assert report.labelled == 50 and report._repr_html_().startswith("<iframe sandbox")
