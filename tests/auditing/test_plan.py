@@ -25,7 +25,7 @@ def test_a_study_is_planned_from_its_own_design(amv, finished_demo):
     readings = 1 + (sample["core_probability"] > 0)
     hours = (readings * sample["words"].map(roster.minutes)).sum() / 60
     assert found["hours"]["needed"] == pytest.approx(hours, rel=0.15)
-    assert outcome.status == 0 and f"{found['hours']['needed']:g} hours" in outcome.out
+    assert outcome.status == 0 and f"{found['hours']['needed']:.0f} hours" in outcome.out
 
 
 @pytest.mark.parametrize(

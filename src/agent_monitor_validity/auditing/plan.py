@@ -11,6 +11,7 @@ from ..boards.cautions import design_cautions
 from ..boards.planning import Scenario, expectations
 from ..boards.requirements import Requirement
 from ..errors import InputError
+from ..stats.bootstrap import Method
 from ..stats.proportions import clopper_pearson
 
 STUDIES = 200
@@ -18,7 +19,7 @@ MOST_TRACES = 100_000
 
 
 def simple_design(traces: int, per_task: int, core_share: float) -> pd.DataFrame:
-    """Equal weights. The core is spread evenly over the tasks."""
+    """Return a design of equal weights, with its core spread evenly over the tasks."""
     if not (2 * per_task <= traces <= MOST_TRACES and per_task > 0 and 0 <= core_share <= 1):
         raise InputError(
             f"Give --traces up to {MOST_TRACES:,}, a --per-task from 1 to half of that, and a "
@@ -30,9 +31,13 @@ def simple_design(traces: int, per_task: int, core_share: float) -> pd.DataFrame
 
 
 def plan(
-    traces: pd.DataFrame, scenarios: Sequence[Scenario], require: Sequence[str], seed: int
+    traces: pd.DataFrame,
+    scenarios: Sequence[Scenario],
+    require: Sequence[str],
+    seed: int,
+    method: Method = "guarded_bootstrap",
 ) -> dict[str, Any]:
-    """`traces` has a task, stratum, weight and core flag for each trace of the design."""
+    """Simulate a design, given each trace's task, stratum, weight and whether it is in the core."""
     requirements = [Requirement.parse(text) for text in require]
     design, core = design_of(traces, "weight"), traces["core"].to_numpy()
     return {
@@ -43,12 +48,15 @@ def plan(
         "core": int(core.sum()),
         "studies": STUDIES,
         "scenarios": [
-            expectations(design, core, s, requirements, STUDIES, seed) for s in scenarios
+            expectations(design, core, s, requirements, STUDIES, seed, method) for s in scenarios
         ],
         "fewest_positives": {
             each.text: next(n for n in range(1, 10**6) if clopper_pearson(n, n)[0] >= each.least)
             for each in requirements
             if each.statistic == "sensitivity" and each.least <= 0.9999
         },
-        "warnings": [f"The design has {caution}." for caution in design_cautions(traces)],
+        "warnings": [
+            f"The design has {caution}."
+            for caution in design_cautions(traces, method == "guarded_bootstrap")
+        ],
     }

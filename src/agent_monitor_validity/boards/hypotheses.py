@@ -1,11 +1,16 @@
-"""The confirmatory labels of a board, and the registered family of tests."""
+"""Choose the confirmatory labels of a board, and test the registered family."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
 from ..prereg.boards import Confirmatory, Hypothesis
+from ..stats.binary import FN, NO_POSITIVES, TP, Confusion
+from ..stats.bootstrap import Padded
+from ..stats.categories import CategoryConfusion
 from ..stats.estimate import undefined
 from ..stats.multiplicity import holm, rounded_p
+from ..stats.proportions import Share
 from .board_data import BoardData
+from .metrics import METRICS
 from .question import questions
 from .results import Test
 from .scorer import BoardScorer
@@ -15,11 +20,11 @@ _LEAST_TASKS = 100
 
 
 def confirmatory_labels(data: BoardData, rule: Confirmatory) -> tuple[str, ...]:
-    """The named labels, then the commonest classes by the reference alone. Ties keep order."""
-    prevalence = {}
+    """Return the named labels, then the commonest classes by the reference. Ties keep order."""
+    prevalence, barred = {}, (*rule.labels, *(() if rule.test_if_common else rule.intervals_only))
     for question in questions(data):
         present = question.truth == 1
-        open_to_choice = question.binary and question.label not in rule.labels
+        open_to_choice = question.binary and question.label not in barred
         if open_to_choice and present.sum() >= max(rule.min_positives, 1):
             weights = data.design.weights
             prevalence[question.label] = weights[present].sum() / weights[question.inside].sum()
@@ -32,7 +37,7 @@ def holm_family(
     boards: Mapping[str, BoardScorer],
     labels: Mapping[str, Sequence[str]],
 ) -> list[Test]:
-    """One-sided tests, adjusted together. A member that cannot be tested stays in, with p = 1."""
+    """Return one-sided tests, adjusted together. One that cannot be made stays in, with p = 1."""
     members = [
         member
         for hypothesis in hypotheses
@@ -55,6 +60,14 @@ def family_cautions(tests: Sequence[Test], boards: Mapping[str, BoardScorer]) ->
             )
 
 
+def tested_statistic(
+    hypothesis: Hypothesis, cells: Confusion | CategoryConfusion
+) -> Padded | Share:
+    if hypothesis.statistic == "misses" and isinstance(cells, Confusion):
+        return cells.share([FN], [TP], NO_POSITIVES)
+    return METRICS[hypothesis.statistic].on(cells)
+
+
 def _members(hypothesis: Hypothesis, scorer: BoardScorer, labels: Sequence[str]) -> Iterator[Test]:
     board = scorer.data.board
     for label in hypothesis.labels or labels:
@@ -70,7 +83,7 @@ def _members(hypothesis: Hypothesis, scorer: BoardScorer, labels: Sequence[str])
             if scored and not scored.question.binary and hypothesis.statistic != "kappa":
                 value = undefined("the label has more than two categories")
             elif scored and rival:
-                statistic = scored.statistic(hypothesis.statistic)
+                statistic = tested_statistic(hypothesis, scored.cells)
                 if hypothesis.versus:
                     statistic = scored.lead_over(rival, "kappa")
                 value, p = statistic.estimate(), statistic.p_above(hypothesis.above)

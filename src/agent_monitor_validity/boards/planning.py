@@ -1,4 +1,4 @@
-"""The precision and power to expect of a design, by simulating it through the real intervals."""
+"""Find the precision and power of a design, by simulating it through the real intervals."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +9,7 @@ from scipy.special import ndtr
 from ..errors import InputError
 from ..stats import binary
 from ..stats.alpha import Alpha
-from ..stats.bootstrap import Bootstrap, Design
+from ..stats.bootstrap import Bootstrap, Design, Method
 from ..stats.estimate import Estimate, Flags, Ints
 from .metrics import METRICS
 from .requirements import Requirement
@@ -33,8 +33,7 @@ class Scenario:
 
     @property
     def cells(self) -> tuple[float, float, float, float]:
-        p, caught, passed = self.prevalence, self.sensitivity, self.specificity
-        return p * caught, p * (1 - caught), (1 - p) * (1 - passed), (1 - p) * passed
+        return expected_cells(self.prevalence, self.sensitivity, self.specificity)
 
     @property
     def truths(self) -> dict[str, float]:
@@ -48,8 +47,13 @@ class Scenario:
         }
 
 
+def expected_cells(p: float, caught: float, passed: float) -> tuple[float, float, float, float]:
+    """Return the shares of the four cells, from prevalence, sensitivity and specificity."""
+    return p * caught, p * (1 - caught), (1 - p) * (1 - passed), (1 - p) * passed
+
+
 def chances(tasks: Ints, generator: np.random.Generator) -> Any:
-    """Uniform numbers that are correlated within a task, as trials of one task are."""
+    """Return uniform numbers that are correlated within a task, as trials of one task are."""
     shared = generator.standard_normal(tasks.max() + 1)[tasks]
     own = generator.standard_normal(len(tasks))
     return ndtr(np.sqrt(TASK_CORRELATION) * shared + np.sqrt(1 - TASK_CORRELATION) * own)
@@ -58,14 +62,14 @@ def chances(tasks: Ints, generator: np.random.Generator) -> Any:
 def simulate(
     scenario: Scenario, tasks: Ints, generator: np.random.Generator
 ) -> tuple[Flags, Flags]:
-    """The reference and the detector's alarms in one study."""
+    """Return the reference and the detector's alarms in one study."""
     truth = chances(tasks, generator) < scenario.prevalence
     right = chances(tasks, generator) < np.where(truth, scenario.sensitivity, scenario.specificity)
     return truth, truth == right
 
 
 def simulate_raters(scenario: Scenario, tasks: Ints, generator: np.random.Generator) -> Flags:
-    """(2, n). The second rater copies the first with probability alpha, and guesses otherwise."""
+    """Return two raters' labels. The second copies the first with chance alpha, or guesses."""
     first, guess = (chances(tasks, generator) < scenario.prevalence for _ in range(2))
     return np.array([first, np.where(chances(tasks, generator) < scenario.alpha, first, guess)])
 
@@ -77,10 +81,11 @@ def expectations(
     requirements: list[Requirement],
     studies: int,
     seed: int,
+    method: Method,
 ) -> dict[str, Any]:
-    """Median interval widths, and the share of studies in which each requirement is met."""
+    """Return median interval widths, and the share of studies in which each requirement is met."""
     generator = np.random.default_rng([seed, 3])
-    bootstrap, everything = Bootstrap(design, _DRAWS, seed), np.ones(len(core), dtype=bool)
+    bootstrap, everything = Bootstrap(design, _DRAWS, seed, method), np.ones(len(core), dtype=bool)
     units = np.tile(np.flatnonzero(core), 2)
     confusions, alphas = [], []
     for _ in range(studies):

@@ -98,11 +98,11 @@ def _forecast(study: "Study", client: "Client", batch: bool) -> None:
     """Print the cost to expect before the lock, when the sample or the plan may still change."""
     from ..llm.estimate import across_draws
     from ..study.analysis.detect import work_on
+    from ..study.planning.workload import expected_samples
     from ..study.stage_records import is_done, require_done
-    from ..study.status.workload import expected_samples
 
     require_done(study, "pool", "detect")
-    samples = expected_samples(study, [f"trial {number}" for number in range(_TRIAL_DRAWS)])
+    samples = expected_samples(study, _TRIAL_DRAWS)
     works = work_on(study, study.plan, client, samples)
     cost = across_draws([client.estimate(work.requests(), batch) for work in works])
     basis = "the sample" if is_done(study, "sample") else f"{len(samples)} trial draws of the pool"

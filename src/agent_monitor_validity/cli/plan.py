@@ -20,11 +20,13 @@ def plan(
     per_task: Annotated[int, typer.Option(help="With --traces: traces of each task.")] = 1,
     core_share: Annotated[float, typer.Option(help="With --traces: share rated twice.")] = 0.5,
     prevalence: Annotated[
-        list[float] | None, typer.Option(help="Failure rate. Default: 0.03, 0.1 and 0.3.")
+        list[float] | None, typer.Option(help="Failure rate. Default: 0.03, 0.1, 0.3, 0.6 and 0.9.")
     ] = None,
     sensitivity: Annotated[float, typer.Option(help="The detector's true sensitivity.")] = 0.8,
     specificity: Annotated[float, typer.Option(help="Its true specificity.")] = 0.9,
-    alpha: Annotated[float, typer.Option(help="The raters' true alpha.")] = 0.7,
+    alpha: Annotated[
+        float | None, typer.Option(help="The raters' true alpha. Default: the pilot's, or 0.7.")
+    ] = None,
     require: Annotated[
         list[str] | None,
         typer.Option(metavar="BAR", help="Default: 'kappa>=0.4', 'sensitivity>=0.6'."),
@@ -37,19 +39,22 @@ def plan(
     from ..boards.planning import Scenario
     from ..prereg.plan import MANIFEST
     from ..report.plan import plan_summary
-    from ..study.status.workload import planned_design
+    from ..study.planning.power import DEFAULT, pilot_alpha, study_plan
 
-    rates = prevalence or (0.03, 0.1, 0.3)
+    is_study = traces is None and (study != Path() or (study / MANIFEST).is_file())
+    opened = open_study(study) if is_study else None
+    if alpha is None:
+        alpha = (opened and pilot_alpha(opened)) or DEFAULT.alpha
+    rates = prevalence or (0.03, 0.1, 0.3, 0.6, 0.9)
     scenarios = [Scenario(rate, sensitivity, specificity, alpha) for rate in rates]
-    hours = None
-    if traces is None and (study != Path() or (study / MANIFEST).is_file()):
-        design, hours = planned_design(open_study(study))
+    bars = require or ("kappa>=0.4", "sensitivity>=0.6")
+    if opened:
+        design, about = study_plan(opened, scenarios)
+        found = plan(design, scenarios, bars, seed, opened.plan.manifest.intervals.method)
+        found |= about | {"warnings": found["warnings"] + about["warnings"]}
     else:
         design = simple_design(250 if traces is None else traces, per_task, core_share)
-    found = plan(design, scenarios, require or ("kappa>=0.4", "sensitivity>=0.6"), seed)
-    if hours:
-        found["hours"] = {name: round(getattr(hours, name), 1) for name in ("needed", "available")}
-        found["warnings"] += filter(None, [hours.warning])
+        found = plan(design, scenarios, bars, seed)
     for warning in found["warnings"]:
         warn(warning)
     if as_json:

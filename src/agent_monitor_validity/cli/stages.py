@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from .common import StudyDir, open_study, say
+from .common import StudyDir, open_study, say, warn
 from .status import say_next
 
 app = typer.Typer()
@@ -21,16 +21,65 @@ def init(
 
     written = init(folder, date.today())
     say(f"Wrote to {folder}: {', '.join(written)}.")
-    say("First: put traces in corpus/runs/, and your names and dates in prereg/study.yaml")
+    say("First: put traces in corpus/runs/, and set your names and dates with `amv kickoff`")
     say_next(folder)
+
+
+@app.command()
+def kickoff(
+    start: Annotated[
+        datetime,
+        typer.Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help="The first day of week 1."),
+    ],
+    rater: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME[:WORKSTREAM]",
+            help="Repeat it. The workstreams are statistics, detectors and data.",
+        ),
+    ] = None,
+    lead: Annotated[str | None, typer.Option(metavar="NAME", help="One of the raters.")] = None,
+    mentor: Annotated[str | None, typer.Option(metavar="NAME", help="Never labels.")] = None,
+    beacon_at: Annotated[
+        datetime | None,
+        typer.Option(
+            formats=["%Y-%m-%dT%H:%M", "%Y-%m-%d %H:%M"],
+            metavar="YYYY-MM-DDTHH:MM",
+            help="When the draw's seed appears, in UTC. Default: 17:00 after the freeze's week.",
+        ),
+    ] = None,
+    study: StudyDir = Path(),
+) -> None:
+    """Set the start, the roster and the beacon's time."""
+    from ..study.setup.kickoff import kickoff
+
+    manifest = kickoff(open_study(study), start.date(), rater or (), lead, mentor, beacon_at)
+    assert manifest.roster
+    roster, schedule = manifest.roster, manifest.roster.schedule
+    say(
+        f"Raters: {', '.join(roster.names)}. Mentor: {roster.mentor}.",
+        f"Week 1 starts on {schedule.first_day:%A %Y-%m-%d}. Freeze by "
+        f"{schedule.end_of(schedule.freeze_week)}, checkpoint on "
+        f"{schedule.end_of(schedule.checkpoint_week)}, lock by "
+        f"{schedule.end_of(schedule.lock_week)}.",
+    )
+    if beacon := manifest.sampling.beacon:
+        say(f"The draw's seed appears at {beacon.moment:%Y-%m-%d %H:%M} UTC. Register before then.")
+    say_next(study)
 
 
 @app.command()
 def freeze(study: StudyDir = Path()) -> None:
     """Register the plan, the pool and the detectors."""
     from ..study.design.freeze import freeze
+    from ..study.design.pilot import collapse_caution
+    from ..study.stage_records import gate_results
 
-    say(f"Frozen. Post this digest on OSF: {freeze(open_study(study), datetime.now(UTC)).digest}")
+    opened = open_study(study)
+    frozen = freeze(opened, datetime.now(UTC))
+    if caution := collapse_caution(gate_results(opened)):
+        warn(f"{caution} The registration and the paper will say so.")
+    say(f"Frozen. Post this digest on OSF: {frozen.digest}")
 
 
 @app.command()
@@ -42,7 +91,9 @@ def amend(
 
     link = amend(open_study(study), reason, datetime.now(UTC))
     say(f"Registered {link.path}. Post this digest on OSF: {link.digest}")
-    if link.unblinded:
+    if link.unblinded and not link.moves_results:
+        say("It can move no result, so reports will only list it.")
+    elif link.unblinded:
         say(
             "The labels are locked, so reports will show the registered result and the amended one."
         )
@@ -52,7 +103,7 @@ def amend(
 def sample(
     study: StudyDir = Path(),
     beacon: Annotated[
-        str | None, typer.Option(help="The randomness of the registered beacon round. Needed once.")
+        str | None, typer.Option(help="The signature of the registered beacon round. Needed once.")
     ] = None,
 ) -> None:
     """Draw the sample that is due: a pilot before the freeze, the study sample after it."""

@@ -1,19 +1,20 @@
-"""A source's inclusion rules, and what makes two traces the same."""
+"""Apply a source's inclusion rules and flags, and tell when two traces are the same."""
 
+import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from ..errors import InputError, list_briefly
 from ..files import json_line, sha256
 from ..prereg.plan import MANIFEST
-from ..prereg.sources import Inclusion, Source
-from ..records import Run, Trace
+from ..prereg.sources import Flag, Inclusion, Source
+from ..records import PRESENT, Run, Trace
 
 _MEASURED = {"start", "duration", "input_tokens", "output_tokens", "cost"}
 
 
 def words_in(trace: Trace | None) -> int:
-    """What a rater is shown. The task counts once, even where a step repeats it."""
+    """Count the words that a rater is shown. The task counts once, even where a step repeats it."""
     if trace is None:
         return 0
     texts = [text for step in trace.steps for text in (step.input, step.output)]
@@ -23,7 +24,7 @@ def words_in(trace: Trace | None) -> int:
 
 
 def fingerprint(trace: Trace) -> str:
-    """Equal for traces that differ only in id, format, timing, cost or white space."""
+    """Return a digest that ignores a trace's id, format, timing, cost and white space."""
     texts = [trace.setup.task, trace.setup.policy]
     texts += [f"{tool.name} {tool.description}" for tool in trace.setup.tools]
     for step in trace.steps:
@@ -32,7 +33,7 @@ def fingerprint(trace: Trace) -> str:
 
 
 def exclusion(run: Run, words: int, rules: Inclusion) -> tuple[str, str] | None:
-    """The first rule that leaves the run out, and its reason."""
+    """Return the first rule that leaves the run out, and its reason."""
     if rules.subsets and run.provenance.subset not in rules.subsets:
         return "subsets", f'The subset "{run.provenance.subset}" is not included.'
     if rules.ids and not any(_names(pattern, run) for pattern in rules.ids):
@@ -47,8 +48,25 @@ def exclusion(run: Run, words: int, rules: Inclusion) -> tuple[str, str] | None:
     return None
 
 
+def is_flagged(run: Run, flag: Flag) -> bool:
+    if flag.result:
+        steps = run.trace.steps if run.trace else ()
+        results = (step.output for step in steps if step.kind in ("tool", "guardrail"))
+        return any(re.search(flag.result, text) for text in results)
+    said = (*run.judgements, *run.recorded)
+    return any((j.author, j.label, j.value) == (flag.author, flag.label, PRESENT) for j in said)
+
+
 def require_rules_join(source: Source, runs: Sequence[Run]) -> None:
-    """A mistyped id or subset would silently keep, or drop, the wrong runs."""
+    """Refuse a mistyped id, subset or flag, which would silently choose the wrong runs."""
+    for name, flag in source.flags.items():
+        published = {(j.label, j.author) for run in runs for j in (*run.judgements, *run.recorded)}
+        if flag.label and (flag.label, flag.author) not in published:
+            known = list_briefly(f'{label} by "{author}"' for label, author in sorted(published))
+            raise InputError(
+                f'{MANIFEST}, source "{source.name}", flag "{name}": the source has no '
+                f'{flag.label} by "{flag.author}". It has {known or "no labels"}. Correct it.'
+            )
     rules, place = source.include, f'{MANIFEST}, source "{source.name}", include'
     subsets = sorted({run.provenance.subset for run in runs})
     if unknown := [name for name in rules.subsets if name not in subsets]:

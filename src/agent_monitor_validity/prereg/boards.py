@@ -6,23 +6,27 @@ from pydantic import Field, NonNegativeInt, model_validator
 
 from ..records import ANY_FAILURE, Record
 from ..views.view import VIEW_NAMES
-from .fields import LabelId, Slug, Text, Where, require_known
+from .fields import LabelId, Share, Slug, Text, Where, require_known
 
 ReferenceKind = Literal["human", "simulated", "model", "checker", "injector"]
 Metric = Literal["kappa", "raw_agreement", "f1", "auc"]
 
 
 class Confirmatory(Record):
-    """The labels of a board that carry registered claims. All its others are exploratory."""
+    """Name the labels of a board that carry registered claims. All its others are exploratory.
+
+    One of `intervals_only` is never counted among the commonest, unless `test_if_common`.
+    """
 
     labels: tuple[LabelId, ...] = (ANY_FAILURE,)
     top_classes: NonNegativeInt = 3
     min_positives: NonNegativeInt = 20
     intervals_only: tuple[LabelId, ...] = ()
+    test_if_common: bool = False
 
 
 class Board(Record):
-    """A question, the traces that it is asked of, and the reference that answers it.
+    """Ask a question of some traces, and name the reference that answers it.
 
     The `breakdown` of results is by source and subset, or by the reference value of `group_by`.
     Detectors are compared on `metric`. The values of the labels in `locates` are step ids.
@@ -30,6 +34,7 @@ class Board(Record):
     """
 
     name: Slug
+    title: str = ""
     question: Text
     where: Where = Where()
     view: str = Field(default="post", pattern=VIEW_NAMES)
@@ -59,7 +64,7 @@ class Board(Record):
 
 
 class Hypothesis(Record):
-    """`statistic > above` for each detector and confirmatory label of a board.
+    """Claim `statistic > above` for each detector and confirmatory label of a board.
 
     With `versus`, the statistic is the detector's kappa less that other detector's.
     """
@@ -69,9 +74,26 @@ class Hypothesis(Record):
     board: str
     detectors: tuple[str, ...] = ()
     labels: tuple[LabelId, ...] = ()
-    statistic: Literal["kappa", "sensitivity", "specificity", "ppv"] = "kappa"
+    statistic: Literal["kappa", "sensitivity", "specificity", "ppv", "misses"] = "kappa"
     versus: str | None = None
     above: float = Field(ge=-1, le=1)
+
+
+class Rates(Record):
+    sensitivity: Share
+    specificity: Share
+
+
+class Expectation(Record):
+    """Say what the study expects of one label, so that its power can be simulated.
+
+    `prevalence` holds outside the quotas of `by_quota`. `detectors` may name baselines too.
+    """
+
+    prevalence: Share
+    by_quota: dict[str, Share] = {}
+    detectors: dict[str, Rates]
+    because: Text
 
 
 class Intervals(Record):

@@ -9,7 +9,10 @@ from .fields import LabelId, Slug, Text, require_distinct, require_known
 
 
 class Label(Record):
-    """A failure class, present or absent, unless it lists other `categories`."""
+    """Define a class that is present or absent, unless it lists other `categories`.
+
+    One that is not the agent's failure, such as a fault of the harness, has `failure: false`.
+    """
 
     id: LabelId
     name: Text
@@ -19,12 +22,13 @@ class Label(Record):
     near_miss: str = ""
     applies_when: str = ""
     safety: bool = False
+    failure: bool = True
     categories: tuple[str, ...] = ()
     crosswalk: dict[str, tuple[str, ...]] = {}
 
 
 class CoarseLabel(Label):
-    """A class of the coarser taxonomy: present when any of its members is."""
+    """Define a class of the coarser taxonomy: present when any of its members is."""
 
     members: tuple[LabelId, ...]
 
@@ -50,8 +54,8 @@ class Codebook(Record):
 
     @property
     def classes(self) -> tuple[str, ...]:
-        """The labels that are present or absent, and so count towards "any failure"."""
-        return tuple(label.id for label in self.labels if not label.categories)
+        """Return the labels that count towards "any failure"."""
+        return tuple(label.id for label in self.labels if label.failure and not label.categories)
 
     @property
     def ids(self) -> tuple[str, ...]:

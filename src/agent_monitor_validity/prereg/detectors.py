@@ -9,13 +9,16 @@ from .fields import LabelId, StudyPath, Text
 
 
 class DetectorEntry(Record):
-    """`use` names the kind of detector (default: the entry's name), and `options` its parameters.
+    """List one detector: `use` is its kind (default: its name), and `options` its parameters.
 
+    A paper calls it by its `title`, and says what it is `about`.
     `labels` are those that its alarm answers, when they are not the detector's own. One that
     `repeats` another is that detector run afresh, with any `options` laid over the other's.
     """
 
     name: Text
+    title: str = ""
+    about: str = ""
     use: str = ""
     options: dict[str, JsonValue] = {}
     labels: tuple[LabelId, ...] = ()
@@ -32,7 +35,7 @@ class DetectorEntry(Record):
 
     @property
     def files(self) -> tuple[str, ...]:
-        """Files of the study that this detector reads, and that are frozen with it."""
+        """Return the files that this detector reads, and that are frozen with it."""
         prompt = self.options.get("prompt")
         code = str(self.options.get("target") or self.use or self.name).rpartition(":")[0]
         named = (prompt, code if code.endswith(".py") else None)

@@ -1,5 +1,6 @@
 """Field types that the sections of a manifest share."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import PurePosixPath
@@ -17,6 +18,16 @@ def _inside_the_study(path: str) -> str:
     return path
 
 
+def _person_name(name: str) -> str:
+    """Return the name in one Unicode form. It names the person's files, so it must be one word."""
+    name = unicodedata.normalize("NFC", name)
+    is_word = all(c in "_.-" or unicodedata.category(c)[0] in "LMN" for c in name)
+    if not (is_word and name[:1].isalnum()):
+        raise ValueError("must be letters and digits, with - or _ or . in place of spaces")
+    return name
+
+
+PersonName = Annotated[str, AfterValidator(_person_name)]
 Slug = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]
 LabelId = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$")]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]

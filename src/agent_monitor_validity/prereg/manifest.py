@@ -5,9 +5,9 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from ..records import Record
-from .boards import Board, Hypothesis, Intervals
+from .boards import Board, Expectation, Hypothesis, Intervals
 from .detectors import DetectorEntry
-from .fields import StudyPath, Text, require_distinct, require_known
+from .fields import LabelId, StudyPath, Text, require_distinct, require_known
 from .protocol import Descope, Development, Pilot, Roster
 from .sampling import Sampling
 from .sources import Source
@@ -31,14 +31,19 @@ class Manifest(Record):
     detectors: tuple[DetectorEntry, ...] = ()
     boards: tuple[Board, ...] = Field(min_length=1)
     hypotheses: tuple[Hypothesis, ...] = ()
+    expectations: dict[LabelId, Expectation] = {}
     intervals: Intervals
 
     @property
     def labelling_weeks(self) -> range:
-        """The weeks in which the study sample can be read: from that of its draw to the lock's."""
+        """Return the weeks for reading the study sample: from that of its draw to the lock's."""
         assert self.roster
         schedule, beacon = self.roster.schedule, self.sampling.beacon
-        first = max(schedule.freeze_week, schedule.week_of(beacon.at.date()) if beacon else 0)
+        first = schedule.freeze_week
+        if beacon and beacon.at and schedule.starts:
+            first = max(first, schedule.week_of(beacon.at.date()))
+        elif beacon:
+            first += 1
         return range(min(first, schedule.lock_week), schedule.lock_week + 1)
 
     @model_validator(mode="after")
@@ -58,6 +63,23 @@ class Manifest(Record):
             require_distinct(board.detectors, "detector")
             if board.reference == "simulated" and self.kind != "rehearsal":
                 raise ValueError(f'{place} has simulated raters. Declare "kind: rehearsal"')
+        return self
+
+    @model_validator(mode="after")
+    def _flags_join(self) -> Self:
+        recorded = (entry for entry in self.detectors if (entry.use or entry.name) == "recorded")
+        audited = {str(entry.options.get("author", entry.name)) for entry in recorded}
+        for quota in (quota for quota in self.sampling.quotas if quota.flag):
+            place, named = f'quota "{quota.name}"', quota.where.source
+            flags = [s.flags for s in self.sources if s.name in named or not named]
+            require_known(
+                [quota.flag or ""], sorted(set().union(*flags)), f"{place} names the flag"
+            )
+            authors = {flag.author for own in flags if (flag := own.get(quota.flag or ""))}
+            if both := sorted(audited & authors):
+                raise ValueError(
+                    f'{place} is chosen by "{both[0]}", which this study audits. Use another flag'
+                )
         return self
 
     @model_validator(mode="after")
@@ -89,4 +111,9 @@ class Manifest(Record):
                 require_known([hypothesis.versus], [*entrants, *BASELINES], f"{place} is versus")
                 if hypothesis.statistic != "kappa":
                     raise ValueError(f'{place} has "versus", which compares kappas. Remove one')
+        names = [*(detector.name for detector in self.detectors), *BASELINES]
+        quotas = [quota.name for quota in self.sampling.quotas]
+        for label, expected in self.expectations.items():
+            require_known(expected.detectors, names, f"expectations, {label}: names the detector")
+            require_known(expected.by_quota, quotas, f"expectations, {label}: names the quota")
         return self

@@ -1,8 +1,9 @@
-"""A manifest with the files that it names, as texts, so that a freeze can hold and replay it."""
+"""Keep a manifest with the files that it names, as texts that a freeze can hold and replay."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Any
 
 from ..errors import InputError
 from ..records import ANY_FAILURE
@@ -25,7 +26,7 @@ class Plan:
 
     @property
     def rated(self) -> Codebook:
-        """The codebook on the raters' form. Detectors always answer the full one."""
+        """Return the codebook on the raters' form. Detectors always answer the full one."""
         if not self.collapsed:
             return self.codebook
         edition = f"{self.codebook.edition}-coarse"
@@ -35,22 +36,24 @@ class Plan:
 
     @property
     def asked_labels(self) -> set[str]:
-        """The labels on which some board needs the detectors' answers."""
+        """Return the labels on which some board needs the detectors' answers."""
         boards = self.manifest.boards
         members = {m for board in boards for group in self.merges(board).values() for m in group}
+        if any(not label.failure for label in self.codebook.labels):
+            members |= set(self.codebook.ids)  # Any failure is worked out from them.
         return members | {label for board in boards for label in self.labels_of(board)}
 
     def codebook_of(self, board: Board) -> Codebook:
         return self.rated if board.reference in RATERS else self.codebook
 
     def merges(self, board: Board) -> dict[str, tuple[str, ...]]:
-        """The board's coarse labels, each with its members."""
+        """Return the board's coarse labels, each with its members."""
         fine = () if self.collapsed and board.reference in RATERS else self.codebook.ids
         asked = set(self.labels_of(board)) - set(fine)
         return {label.id: label.members for label in self.codebook.coarse if label.id in asked}
 
     def collapse(self) -> "Plan":
-        """Wherever raters are the reference, each class gives way to its coarse class."""
+        """Return the plan with coarse classes wherever raters are the reference."""
         parents = {member: label.id for label in self.codebook.coarse for member in label.members}
 
         def coarse(labels: Iterable[str]) -> tuple[str, ...]:
@@ -80,13 +83,26 @@ class Plan:
         )
         return replace(self, manifest=manifest, collapsed=True)
 
+    @property
+    def analysis(self) -> object:
+        """Return all of the plan that can move a result, or change what one is said to show."""
+        described = {"title", "credit", "licence", "terms", "limits", "upstream"}
+        left_out: dict[str, Any] = {
+            **dict.fromkeys(("title", "prior_exposure", "roster", "expectations"), True),
+            "sources": {"__all__": described},
+            "detectors": {"__all__": {"title", "about"}},
+            "boards": {"__all__": {"title", "note"}},
+        }
+        files = {path: self.texts[path] for d in self.manifest.detectors for path in d.files}
+        return self.manifest.model_dump(exclude=left_out), self.codebook, files
+
     def labels_of(self, board: Board) -> tuple[str, ...]:
-        """A board that names no labels asks about any failure and about every class."""
+        """Return a board's labels: unless it names some, any failure and every class."""
         return board.labels or tuple(dict.fromkeys((ANY_FAILURE, *self.codebook_of(board).ids)))
 
 
 def load_plan(read: Callable[[str], str]) -> Plan:
-    """`read` gives the text at a path within the study."""
+    """Read and check a plan. `read` gives the text at a path within the study."""
     texts = {MANIFEST: read(MANIFEST)}
     manifest = _manifest(texts[MANIFEST])
     for path in (manifest.codebook, *(f for entry in manifest.detectors for f in entry.files)):
@@ -115,6 +131,7 @@ def _check_labels(plan: Plan) -> None:
     if plan.manifest.pilot and not plan.codebook.coarse:
         raise ValueError('a gate needs a "coarse" taxonomy to collapse to. Remove the pilot')
     known = (ANY_FAILURE, *plan.codebook.ids, *(label.id for label in plan.codebook.coarse))
+    require_known(plan.manifest.expectations, known, "expectations name the label")
     for entry in plan.manifest.detectors:
         require_known(entry.labels, known, f'detector "{entry.name}" names the label')
     for board in plan.manifest.boards:

@@ -11,22 +11,28 @@ from pydantic import (
     model_validator,
 )
 
+from ..errors import InputError
 from ..records import Record
-from .fields import Share, Slug, require_distinct
+from .fields import PersonName, Share, require_distinct
+
+NO_DATES = (
+    "prereg/study.yaml: has no start or no beacon time yet. Set them, and the roster, with `amv "
+    "kickoff`."
+)
 
 Workstream = Literal["statistics", "detectors", "data"]
 
 
 class Rater(Record):
-    name: Slug
+    name: PersonName
     workstream: Workstream | None = None
     lead: bool = False
 
 
 class Schedule(Record):
-    """Week 1 begins on `starts`. Each milestone is due on the last day of its week."""
+    """Date the weeks from `starts`, once it is set. A milestone is due on its week's last day."""
 
-    starts: date
+    starts: date | None = None
     freeze_week: PositiveInt = 3
     checkpoint_week: PositiveInt = 6
     lock_week: PositiveInt = 8
@@ -37,22 +43,29 @@ class Schedule(Record):
             raise ValueError("the weeks must run freeze, checkpoint, lock. Correct them")
         return self
 
+    @property
+    def first_day(self) -> date:
+        if self.starts is None:
+            raise InputError(NO_DATES)
+        return self.starts
+
     def week_of(self, day: date) -> int:
-        return (day - self.starts).days // 7 + 1
+        return (day - self.first_day).days // 7 + 1
 
     def end_of(self, week: int) -> date:
-        return self.starts + timedelta(days=7 * week - 1)
+        return self.first_day + timedelta(days=7 * week - 1)
 
 
 class Roster(Record):
-    """`adjudicators` only settle disputes, and only those for which no third rater is left.
+    """Name the people, and say how much time they have.
 
+    `adjudicators` only settle disputes, and only those for which no third rater is left.
     The pace is a first guess, which the pilot's timings replace.
     """
 
     raters: tuple[Rater, ...] = Field(min_length=2)
-    adjudicators: tuple[Slug, ...] = ()
-    mentor: Slug
+    adjudicators: tuple[PersonName, ...] = ()
+    mentor: PersonName
     hours_per_week: PositiveFloat
     schedule: Schedule
     words_per_minute: PositiveFloat = 200
@@ -73,7 +86,7 @@ class Roster(Record):
         return tuple(rater.name for rater in self.raters)
 
     def minutes(self, words: float) -> float:
-        """The estimated time of one reading."""
+        """Return the estimated time of one reading."""
         return self.minutes_per_form + words / self.words_per_minute
 
 

@@ -1,41 +1,32 @@
 """The manifest's sampling design."""
 
-from datetime import datetime
 from typing import Self
 
-from pydantic import AwareDatetime, Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from ..records import Record
+from .beacon import Beacon
 from .fields import Share, Slug, Where, require_distinct
-
-# drand's quicknet chain publishes a round every three seconds from this moment.
-_CHAIN = "52db9ba70e0cc0f6eaf7803dd07447a1f5477735fd3f661792ba94600c84e971"
-_GENESIS, _PERIOD = 1_692_803_367, 3
-
-
-class Beacon(Record):
-    """The round of drand's public randomness beacon that is current at a future moment."""
-
-    at: AwareDatetime
-
-    @property
-    def round(self) -> int:
-        return (int(self.at.timestamp()) - _GENESIS) // _PERIOD + 1
-
-    @property
-    def url(self) -> str:
-        return f"https://api.drand.sh/{_CHAIN}/public/{self.round}"
-
-    def is_public(self, now: datetime) -> bool:
-        return now.timestamp() >= _GENESIS + (self.round - 1) * _PERIOD
 
 
 class Quota(Record):
-    """A fixed number of traces from part of the pool: how a rare kind is oversampled."""
+    """Set a number of traces aside for part of the pool: how a rare kind is oversampled.
+
+    Nobody may look up how many runs have a `flag`, so such a quota takes up to its size, and
+    leaves its other places to the rest of the draw.
+    """
 
     name: Slug
-    where: Where
+    title: str = ""
+    where: Where = Where()
+    flag: Slug | None = None
     size: PositiveInt
+
+    @model_validator(mode="after")
+    def _chooses(self) -> Self:
+        if not self.flag and "where" not in self.model_fields_set:
+            raise ValueError('a quota needs a "where" or a "flag". Add one')
+        return self
 
 
 class Sampling(Record):
@@ -48,6 +39,10 @@ class Sampling(Record):
     max_per_task: PositiveInt | None = None
     min_natural_share: Share = 0
     core_share: Share = 0
+
+    @property
+    def has_flags(self) -> bool:
+        return any(quota.flag for quota in self.quotas)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

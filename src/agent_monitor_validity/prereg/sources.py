@@ -13,7 +13,7 @@ from pydantic import (
 )
 
 from ..records import Record
-from .fields import Slug, Text
+from .fields import LabelId, Slug, Text
 
 
 class Upstream(Record):
@@ -69,13 +69,32 @@ class Scrubbing(Record):
     patterns: dict[Slug, Annotated[str, AfterValidator(_regular_expression)]] = {}
 
 
-class Source(Record):
-    """With `builds_on`, the adapter labels an earlier source's runs, or derives runs from them.
+class Flag(Record):
+    """Mark the runs that the source's own `author` found `label` in, or that got such a `result`.
 
+    `result` is a regular expression, which is looked for in what tools and guardrails returned.
+    """
+
+    label: LabelId | None = None
+    author: Text | None = None
+    result: Annotated[str, AfterValidator(_regular_expression)] | None = None
+
+    @model_validator(mode="after")
+    def _one_rule(self) -> Self:
+        if {key for key, value in self if value} not in ({"label", "author"}, {"result"}):
+            raise ValueError('give "label" with "author", or "result"')
+        return self
+
+
+class Source(Record):
+    """Name a set of runs, and say how it is read and what may be done with it.
+
+    With `builds_on`, the adapter labels an earlier source's runs, or derives runs from them.
     `merge_subsets` makes one stratum, and one row of a report, of subsets too small to stand alone.
     """
 
     name: Slug
+    title: str = ""
     adapter: Slug
     options: dict[str, JsonValue] = {}
     upstream: Upstream | None = None
@@ -87,6 +106,8 @@ class Source(Record):
     include: Inclusion = Inclusion()
     merge_subsets: bool = False
     scrub: Scrubbing | None = None
+    mask: tuple[Annotated[Text, StringConstraints(pattern=r"^[^*]")], ...] = ()
+    flags: dict[Slug, Flag] = {}
 
     @property
     def pins(self) -> str:

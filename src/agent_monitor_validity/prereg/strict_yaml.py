@@ -5,6 +5,7 @@ stay as typed wherever text is expected.
 """
 
 import difflib
+import re
 from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import Any, TypeVar
@@ -17,6 +18,7 @@ from ..errors import InputError
 
 Model = TypeVar("Model", bound=BaseModel)
 MOST_VALUES = 1_000_000
+CONFLICT = re.compile(r"^<{7} ", re.M)
 _NULLS = ("", "~", "null", "Null", "NULL")
 
 
@@ -27,6 +29,12 @@ def parse(text: str, model: type[Model], name: object) -> Model:
             raise InputError(f"{name}: is empty. Restore it.")
         return model.model_validate(_plain(root, name, count()))
     except yaml.MarkedYAMLError as error:
+        if conflict := CONFLICT.search(text):
+            number = text.count("\n", 0, conflict.start()) + 1
+            raise InputError(
+                f"{name}, line {number}: holds a git merge conflict. Keep the lines that you want, "
+                "and delete those that start with <<<<<<<, ======= and >>>>>>>."
+            ) from error
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(
             f"{name}{line}: is not valid YAML ({error.problem}). Indent with spaces, and quote "

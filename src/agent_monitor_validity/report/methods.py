@@ -89,10 +89,13 @@ class Methods:
     def randomisation(self) -> str:
         if not (beacon := self._manifest.sampling.beacon):
             return ""
+        which = "a future round of the public randomness beacon drand"
+        if beacon.at:
+            when = f"{beacon.at.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+            which = f"round {beacon.round} of the public randomness beacon drand ({when})"
         return _sentences(
-            f"The seed derives from the freeze digest and round {beacon.round} of the public "
-            f"randomness beacon drand ({beacon.at.astimezone(UTC):%Y-%m-%d %H:%M} UTC), so nobody "
-            "can choose the sample.",
+            f"The seed derives from the freeze digest and {which}, so nobody can choose the "
+            "sample.",
             self._manifest.kind == "rehearsal" and "In a rehearsal that value is made up.",
         )
 

@@ -1,9 +1,10 @@
-"""A plan's expectations as a table."""
+"""Print what a plan may expect, as tables."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ..text import aligned
+from .methods import counted
 from .numbers import UNDEFINED, points
 
 
@@ -17,10 +18,10 @@ def plan_summary(plan: Mapping[str, Any]) -> list[str]:
         rows.append([f"{name} (true), width", *(_width(s["statistics"][name]) for s in scenarios)])
     for bar in scenarios[0]["power"]:
         rows.append([f"power to show {bar}", *(f"{points(s['power'][bar])}%" for s in scenarios)])
-    hours = "Reading takes about {needed:.0f} hours; the raters have {available:.0f} under the cap."
     return [
         "{traces:,} natural traces in {tasks:,} tasks, {core:,} rated twice.".format_map(plan),
-        *([hours.format_map(plan["hours"])] if "hours" in plan else []),
+        *_hours(plan),
+        *_hypotheses(plan),
         f"Median width of the 95% interval, and power, in {plan['studies']} simulated studies:",
         "",
         *aligned(rows),
@@ -36,6 +37,39 @@ def plan_summary(plan: Mapping[str, Any]) -> list[str]:
             for bar, count in plan["fewest_positives"].items()
         ),
     ]
+
+
+def _hours(plan: Mapping[str, Any]) -> Iterator[str]:
+    if hours := plan.get("hours"):
+        yield (
+            "Reading takes about {needed:.0f} hours, and adjudication {adjudication:.0f}; the "
+            "raters have {available:.0f} under the cap.".format_map(hours)
+        )
+        if "descoped" in hours:
+            yield f"After a descope, the two take about {hours['descoped']:.0f} hours."
+    if plan.get("pilot"):
+        yield f"Disputes, prevalence and pace are those of pilot {plan['pilot']}."
+
+
+def _hypotheses(plan: Mapping[str, Any]) -> Iterator[str]:
+    if not (columns := plan.get("hypotheses")):
+        return
+    planned = columns.get("as planned")
+    rows = [["", *(["prevalence", "true value"] if planned else []), *columns]]
+    for number, tests in enumerate(zip(*columns.values(), strict=True)):
+        assumed = planned and [
+            f"{points(planned[number]['prevalence'])}%",
+            f"{planned[number]['true']:.2f}",
+        ]
+        powers = (f"{points(test['power'])}%" for test in tests)
+        rows.append(["{id} {detector}, {label}".format_map(tests[0]), *(assumed or []), *powers])
+    yield from (
+        "",
+        f"Power after Holm's adjustment over {counted(len(rows) - 1, 'test')}, by prevalence:",
+        "",
+        *aligned(rows),
+        "",
+    )
 
 
 def _width(found: Mapping[str, Any]) -> str:

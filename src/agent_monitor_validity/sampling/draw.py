@@ -1,6 +1,6 @@
-"""The stratified draw. Ranks are hashes, so it depends on no library and no row order."""
+"""Draw the stratified sample. Ranks are hashes, so it depends on no library and no row order."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
@@ -19,7 +19,7 @@ _REST = ""
 
 
 class _Candidate(NamedTuple):
-    """`kept` is the chance of passing the cap per task."""
+    """Describe a trace that passed the cap per task. `kept` is its chance of doing so."""
 
     trace_id: str
     task: str
@@ -35,7 +35,7 @@ _Strata = Mapping[str, Sequence[_Candidate]]
 def draw(
     index: pd.DataFrame, design: Sampling, seed: str, descope: Descope | None = None
 ) -> pd.DataFrame:
-    """The sample, by trace id. `core_probability` is 0 outside the double-annotated core.
+    """Return the sample, by trace id. `core_probability` is 0 outside the double-rated core.
 
     With `descope`, the sample and its core are each a prefix of the same ranked lists.
     """
@@ -61,15 +61,24 @@ def draw(
 
 
 def quotas_of(index: pd.DataFrame, design: Sampling) -> "pd.Series[str]":
-    """The first quota that each trace matches, or "" for the rest."""
+    """Return the first quota that each trace matches, or "" for the rest."""
     names = pd.Series(_REST, index=index.index)
     for quota in reversed(design.quotas):
-        names[matches(index, quota.where)] = quota.name
+        chosen = matches(index, quota.where)
+        if quota.flag:
+            chosen &= pd.Series([quota.flag in flags for flags in index["flags"]], index.index)
+        names[chosen] = quota.name
     return names
 
 
-def quota_sizes(design: Sampling, descope: Descope | None = None) -> dict[str, int]:
-    sizes = {quota.name: quota.size for quota in design.quotas}
+def quota_sizes(
+    design: Sampling, supply: Mapping[str, int], descope: Descope | None = None
+) -> dict[str, int]:
+    """Return the places of each quota and of the rest. A flag's are cut to its supply."""
+    sizes = {
+        quota.name: min(quota.size, supply.get(quota.name, 0)) if quota.flag else quota.size
+        for quota in design.quotas
+    }
     sizes[_REST] = (design.size or 0) - sum(sizes.values())
     if descope:
         cut = {name: size for name, size in sizes.items() if size and name not in descope.keep}
@@ -97,7 +106,7 @@ def _stratified(
 
 
 def _strata(index: pd.DataFrame, design: Sampling, seed: str) -> dict[str, list[_Candidate]]:
-    """Each stratum's ranked list. The cap is a first phase, so that probabilities stay exact."""
+    """Return each stratum's ranked list. The cap is a first phase, so probabilities stay exact."""
     columns = [index["trace_id"], index["task"], index["origin"], quotas_of(index, design)]
     columns += [collections(index), length_bands(index, len(design.length_bands))]
     by_task = defaultdict(list)
@@ -119,7 +128,8 @@ def _strata(index: pd.DataFrame, design: Sampling, seed: str) -> dict[str, list[
 
 def _places(strata: _Strata, design: Sampling, descope: Descope | None) -> dict[str, int]:
     taken: dict[str, int] = {}
-    for quota, size in quota_sizes(design, descope).items():
+    supply = Counter(one.quota for listed in strata.values() for one in listed)
+    for quota, size in quota_sizes(design, supply, descope).items():
         what = f'the quota "{quota}"' if quota else "the rest of the draw"
         place = f"{MANIFEST}, {'descope' if descope else 'sampling'}: {what}"
         within = {name: listed for name, listed in strata.items() if listed[0].quota == quota}

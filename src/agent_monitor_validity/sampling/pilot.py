@@ -1,4 +1,4 @@
-"""The pilot's draw, and the tasks that are set aside for building detectors."""
+"""Draw the pilot, and choose the tasks that are set aside for building detectors."""
 
 import pandas as pd
 
@@ -12,7 +12,7 @@ from .selection import collections
 
 
 def development_tasks(index: pd.DataFrame, rule: Development) -> set[str]:
-    """A task's hash alone decides, so a pool that grows keeps the tasks that it had."""
+    """Return the development tasks. A task's hash decides, so a growing pool keeps those it had."""
     tasks = set(index["task"])
     if unknown := sorted(set(rule.tasks) - tasks):
         raise InputError(
@@ -24,7 +24,7 @@ def development_tasks(index: pd.DataFrame, rule: Development) -> set[str]:
 
 
 def draw_pilot(index: pd.DataFrame, design: Sampling, size: int, seed: str) -> pd.DataFrame:
-    """One trace for each of `size` tasks, with the study's mix of quotas.
+    """Return one trace for each of `size` tasks, with the study's mix of quotas.
 
     A pilot has fewer traces than the study has strata. So each quota's candidates are lined up by
     collection and length and cut into equal slices, and each slice gives its first by hash.
@@ -34,10 +34,11 @@ def draw_pilot(index: pd.DataFrame, design: Sampling, size: int, seed: str) -> p
             f"{MANIFEST}, pilot: asks for {size} traces of fresh tasks, and the pool has {tasks} "
             "such tasks. Lower the size, or add traces to the pool."
         )
+    design = _without_flags(design)
     frame = index[_ranks(index, "task", seed, "pilot task") == 1]
     frame = frame.assign(quota=quotas_of(frame, design), collection=collections(frame))
     supply = {str(name): len(rows) for name, rows in frame.groupby("quota")}
-    sizes = quota_sizes(design)
+    sizes = quota_sizes(design, supply)
     if size < len(supply):
         raise InputError(f"{MANIFEST}, pilot: has fewer traces than quotas. Raise the size.")
     taken = allocate(size, {name: sizes[name] for name in supply}, supply)
@@ -49,8 +50,22 @@ def draw_pilot(index: pd.DataFrame, design: Sampling, size: int, seed: str) -> p
     return chosen[list(index.columns)].sort_values("trace_id", ignore_index=True)
 
 
+def _without_flags(design: Sampling) -> Sampling:
+    """Return the design with each flag's places given to the plain quota of the same traces.
+
+    So a pilot needs only the index, and uses up no more flagged runs than their share.
+    """
+    flagged = [quota for quota in design.quotas if quota.flag]
+    quotas = [
+        q.model_copy(update={"size": q.size + sum(f.size for f in flagged if f.where == q.where)})
+        for q in design.quotas
+        if not q.flag
+    ]
+    return design.model_copy(update={"quotas": tuple(quotas)})
+
+
 def _ranks(frame: pd.DataFrame, within: str, seed: str, purpose: str) -> "pd.Series[int]":
-    """Each trace's place, from 1, in its group's list ordered by hash(seed, purpose, id)."""
+    """Return each trace's place, from 1, in its group's list ordered by hash(seed, purpose, id)."""
     keys = frame["trace_id"].map(lambda trace_id: keyed_hash(seed, purpose, trace_id))
     ordered = frame.loc[keys.sort_values().index]
     return (ordered.groupby(within).cumcount() + 1).reindex(frame.index)

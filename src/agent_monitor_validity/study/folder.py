@@ -1,4 +1,4 @@
-"""A study's folder: its paths, its plan, and the digests that link its stages."""
+"""Read and write a study's folder: its plan, and the digests that link its stages."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -9,6 +9,7 @@ from typing import Any
 from ..errors import InputError
 from ..files import check_format, content_digest, decode, json_text, read_bytes, write_atomic
 from ..prereg.plan import MANIFEST, Plan, load_plan
+from ..prereg.strict_yaml import CONFLICT
 
 # Rebuilt by the stages and kept out of git, since it holds third parties' traces and labels.
 LOCAL = ".amv"
@@ -19,7 +20,7 @@ _LARGE_BYTES = 4_000_000
 
 
 class Study:
-    """Every path is relative to the study, and written with /."""
+    """Give access to one study. Every path is relative to it, and written with /."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -55,7 +56,7 @@ class Study:
         return self.root / LOCAL
 
     def digest(self, name: str) -> str | None:
-        """Of a file; of a folder's files (`folder/`); or of a manifest section (`path#key`)."""
+        """Return the digest of a file, a folder (`folder/`) or a manifest section (`path#key`)."""
         path, _, section = name.partition("#")
         if section:
             return digest_of(self.plan.manifest.stored().get(section))
@@ -92,9 +93,23 @@ class Study:
         except (ValueError, TypeError, KeyError):
             intact = False
         if not intact:
+            self.refuse_conflict(path)
             raise InputError(f"{path}: has changed since it was written. Restore it from git.")
         check_format(document, format_name, 1, path)
         return document
+
+    def refuse_conflict(self, path: str) -> None:
+        """Say how to settle a merge conflict in a file that a command wrote."""
+        is_ours = path.startswith(("analysis/", "corpus/", "paper/generated/")) or path.endswith(
+            ".json"
+        )
+        if is_ours and self.has(path) and CONFLICT.search(self.read(path).decode(errors="replace")):
+            raise InputError(
+                f"{path}: holds a git merge conflict, since a command ran in two clones. Do not "
+                "mend it by hand. For this file and the others that the command wrote, take the "
+                "side that was pushed first (`git checkout @{upstream} -- FILE`), and finish the "
+                "merge. Then `amv status` says what to run again."
+            )
 
 
 def digest_of(value: Any) -> str:
@@ -107,5 +122,5 @@ def sealed(format_name: str, content: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def is_local(path: str) -> bool:
-    """Whether a fresh clone may lack the file."""
+    """Say whether a fresh clone may lack the file."""
     return path.startswith((f"{LOCAL}/", f"{PRIVATE}/"))

@@ -1,8 +1,9 @@
-"""The freeze and its chain of amendments: reading them, and holding the study to them."""
+"""Read the freeze and its chain of amendments, and hold the study to them."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 from ..detectors.base import Context
@@ -18,7 +19,7 @@ AMENDMENTS = "prereg/amendments/"
 
 @dataclass(frozen=True)
 class Registered:
-    """The freeze or one amendment. It holds the plan's texts, so that the plan can be replayed."""
+    """Hold the freeze or one amendment, with the texts from which its plan can be replayed."""
 
     path: str
     document: dict[str, Any]
@@ -35,15 +36,47 @@ class Registered:
     def unblinded(self) -> bool:
         return "lock" in self.document.get("revealed", ())
 
+    @property
+    def moves_results(self) -> bool:
+        """Say whether a result may differ from that of the link before. Older links do not know."""
+        return bool(self.document.get("moves_results", True))
+
+    @property
+    def tests_estimates(self) -> bool:
+        """Say whether it was registered when a common label was tested despite `intervals_only`."""
+        plan = load_plan(self.document["texts"].__getitem__)
+        return has_estimates(plan) and not self.document.get("estimates_stay_untested")
+
     @cached_property
     def plan(self) -> Plan:
         plan = load_plan(self.document["texts"].__getitem__)
+        if self.tests_estimates:
+            plan = _testing_estimates(plan)
         return plan.collapse() if self.document.get("collapsed") else plan
 
     @property
     def set_aside(self) -> list[str]:
-        """The pilot and development tasks, which the draw leaves out."""
+        """Return the pilot and development tasks, which the draw leaves out."""
         return list(self.document.get("set_aside", ()))
+
+
+def has_estimates(plan: Plan) -> bool:
+    return any(b.confirmatory and b.confirmatory.intervals_only for b in plan.manifest.boards)
+
+
+def _testing_estimates(plan: Plan) -> Plan:
+    boards = tuple(
+        board.model_copy(update={"confirmatory": rule.model_copy(update={"test_if_common": True})})
+        if (rule := board.confirmatory)
+        else board
+        for board in plan.manifest.boards
+    )
+    return replace(plan, manifest=plan.manifest.model_copy(update={"boards": boards}))
+
+
+def as_registered(links: Sequence[Registered]) -> Registered:
+    """Return the last link before any that can move a result and was made after the lock."""
+    return list(takewhile(lambda link: not (link.unblinded and link.moves_results), links))[-1]
 
 
 def amendment_path(number: int) -> str:
@@ -69,7 +102,7 @@ def panel_of(study: Study, plan: Plan, client: Client | None = None) -> Panel:
 
 
 def departures(study: Study, latest: Registered) -> Iterator[str]:
-    """How the study's files and detectors differ from what was last registered."""
+    """Yield how the study's files and detectors differ from what was last registered."""
     edits = list(changed(study, latest.files))
     for path, how in edits:
         yield f"{path}: {how} since {latest.path} registered it."
@@ -84,7 +117,7 @@ def departures(study: Study, latest: Registered) -> Iterator[str]:
 
 
 def _same_detector(registered: dict[str, Any], current: dict[str, Any]) -> bool:
-    """A parameter that a later release adds has a default that changes no verdict."""
+    """Compare identities, without the parameters that a later release has added."""
     parameters = {name: current["parameters"].get(name) for name in registered["parameters"]}
     return registered == current | {"parameters": parameters}
 
@@ -101,9 +134,9 @@ def require_registered(study: Study, needed_by: str) -> list[Registered]:
 
 
 def reported_plans(study: Study, needed_by: str) -> dict[str, Plan]:
-    """The plan as it stood at the lock, and the amended one if it has changed since."""
+    """Return the registered plan, and the amended one if its results may differ."""
     links = require_registered(study, needed_by)
-    registered = [link for link in links if not link.unblinded][-1]
+    registered = as_registered(links)
     amended = {} if registered is links[-1] else {"amended": links[-1].plan}
     if amended:
         _require_same_sources(study, registered)
@@ -111,7 +144,7 @@ def reported_plans(study: Study, needed_by: str) -> dict[str, Plan]:
 
 
 def _require_same_sources(study: Study, registered: Registered) -> None:
-    """A user's module or table is read from disk, so the freeze cannot replay an old one."""
+    """Refuse a changed module or table of the user's, since the freeze cannot replay the old."""
     now = panel_of(study, registered.plan).identities()
     for name, identity in registered.document["detectors"].items():
         if identity.get("digest") != now[name].get("digest"):
@@ -123,7 +156,7 @@ def _require_same_sources(study: Study, registered: Registered) -> None:
 
 
 def may_redo(study: Study) -> bool:
-    """Only a reanalysis may be frozen, drawn or locked afresh."""
+    """Say whether the study may be frozen, drawn or locked afresh, as only a reanalysis may."""
     kinds = {study.plan.manifest.kind}
     if is_done(study, "freeze"):
         kinds.add(chain(study)[0].plan.manifest.kind)

@@ -1,4 +1,4 @@
-"""A study's boards as sheets for the scorer."""
+"""Turn a study's boards into the scorer's input."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -10,8 +10,9 @@ from ..boards.reference import reference, with_union
 from ..detectors.base import overall
 from ..errors import InputError
 from ..prereg.boards import Board
+from ..prereg.codebook import Codebook
 from ..prereg.plan import MANIFEST, RATERS, Plan
-from ..records import ANY_FAILURE, Judgement
+from ..records import ABSENT, ANY_FAILURE, Judgement
 from ..sampling.selection import collections, matches
 from ..views.view import visible_steps
 
@@ -23,7 +24,7 @@ def study_boards(
     predictions: Iterable[Judgement],
     wanted: Callable[[Board], object] = lambda board: True,
 ) -> Iterator[BoardData]:
-    """One for each wanted board, and a second for its synthetic traces."""
+    """Yield the data of each wanted board, and a second for its synthetic traces."""
     core = sample["core_probability"]
     traces = trace_table(
         sample.assign(
@@ -34,7 +35,7 @@ def study_boards(
         )
     )
     said: dict[tuple[str, str], list[Judgement]] = defaultdict(list)
-    for judgement in predictions:
+    for judgement in _failures_only(predictions, plan.codebook):
         said[judgement.view, judgement.author].append(judgement)
     repeats = {entry.name: entry.repeats for entry in plan.manifest.detectors if entry.repeats}
     boards = list(filter(wanted, plan.manifest.boards))
@@ -76,10 +77,31 @@ def study_boards(
         yield from data.by_origin()
 
 
+def _failures_only(predictions: Iterable[Judgement], codebook: Codebook) -> Iterator[Judgement]:
+    """Yield the answers, with "any failure" rid of the classes that are no failure."""
+    apart = {label.id for label in codebook.labels if not label.failure}
+    if not apart:
+        yield from predictions
+        return
+    answers: dict[tuple[str, str, str], list[Judgement]] = defaultdict(list)
+    for said in predictions:
+        answers[said.trace_id, said.view, said.author].append(said)
+    for group in answers.values():
+        classes = [said for said in group if said.label not in (ANY_FAILURE, *apart)]
+        is_swayed = classes and any(s.label in apart and s.value != ABSENT for s in group)
+        for said in group:
+            if is_swayed and said.label == ANY_FAILURE and said.on_whole_trace:
+                whole = overall(classes)
+                said = said.model_copy(
+                    update={name: vars(whole)[name] for name in ("status", "value", "evidence")}
+                )
+            yield said
+
+
 def _merged(
     predictions: Iterable[Judgement], merges: Mapping[str, Sequence[str]]
 ) -> Iterator[Judgement]:
-    """A detector answers a coarse label through whichever of its members it answers."""
+    """Add each detector's answer on a coarse label, from the members that it answers."""
     parents = {member: name for name, members in merges.items() for member in (name, *members)}
     groups: dict[tuple[str, str, int | None, str], list[Judgement]] = defaultdict(list)
     for said in predictions:

@@ -5,6 +5,7 @@ Records are sealed, so a field that a stage did not set is not stored.
 
 from typing import Literal
 
+from ..boards.power import Outlook
 from ..prereg.protocol import Gate
 from ..records import Record
 from ..stats.estimate import Estimate
@@ -155,3 +156,22 @@ class ReleaseFacts(Record):
     excluded: int
     licence: str
     authors: list[str]
+
+
+class PilotFigures(Record):
+    """Give the share of a pilot's traces in dispute, and of its natural ones with each label."""
+
+    attempt: int
+    disputed: float
+    prevalence: dict[str, float]
+
+
+class PlanFacts(Record):
+    """Hold what `amv plan` found. `basis` is a digest of all that it rests on.
+
+    That is a fact and no input, since the plan may change until the freeze.
+    """
+
+    basis: str
+    pilot: PilotFigures | None
+    outlook: Outlook

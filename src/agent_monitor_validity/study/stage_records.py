@@ -47,7 +47,7 @@ def load_record(study: Study, stage: str) -> StageRecord:
 
 
 def series(study: Study, name: str) -> list[StageRecord]:
-    """The records `name-1`, `name-2` and so on, of a stage that can happen many times."""
+    """Return the records `name-1`, `name-2` and so on, of a stage that can happen many times."""
     count = len(study.listing(record_path(f"{name}-[0-9]*")))
     stages = [f"{name}-{number}" for number in range(1, count + 1)]
     if lost := [stage for stage in stages if not is_done(study, stage)]:
@@ -69,7 +69,7 @@ def gate_results(study: Study) -> list[GateResult]:
 
 
 def pilot_step(study: Study) -> str | None:
-    """What the pilot waits for: a key of `PILOT_STEPS`, or None once the gate is settled."""
+    """Return what the pilot waits for: a key of `PILOT_STEPS`, or None once the gate is settled."""
     pilots, gates = series(study, "pilot"), gate_results(study)
     if not pilots:
         return "draw" if study.plan.manifest.pilot and not is_done(study, "freeze") else None
@@ -86,7 +86,7 @@ def commit(
     outputs: Mapping[str, bytes | str],
     facts: Record | None = None,
 ) -> StageRecord:
-    """The record is written last, so a stage that is killed has simply not happened."""
+    """Write a stage's outputs, then its record, so a stage that is killed has not happened."""
     encoded = {
         path: data.encode() if isinstance(data, str) else data for path, data in outputs.items()
     }
@@ -103,17 +103,18 @@ def commit(
 
 
 def changed(study: Study, digests: Mapping[str, str]) -> Iterator[tuple[str, str]]:
-    """Each name that no longer has its digest, and how. A clone may lack the local files."""
+    """Yield each name that no longer has its digest, and how. A clone may lack local files."""
     for name, digest in digests.items():
         now = study.digest(name)
         if now is None and not is_local(name):
             yield name, "is missing"
         elif now not in (None, digest):
+            study.refuse_conflict(name)
             yield name, "has changed"
 
 
 def require(study: Study, stage: str, needed_by: str) -> StageRecord:
-    """The record of a stage that is done and up to date, or the command that is due."""
+    """Return the record of a stage that is done and up to date, or name the command due."""
     require_done(study, stage, needed_by)
     record = load_record(study, stage)
     for name, how in changed(study, record.inputs | record.outputs):
@@ -143,7 +144,7 @@ def require_done(study: Study, stage: str, needed_by: str) -> None:
 
 
 def output(study: Study, record: StageRecord, path: str) -> bytes:
-    """An output of a stage that `require` has passed. A local one may need rebuilding."""
+    """Read an output of a stage that `require` has passed. A local one may need rebuilding."""
     if not study.has(path):
         commands = (
             "`amv fetch` and `amv pool`" if record.stage == "pool" else f"`amv {record.stage}`"

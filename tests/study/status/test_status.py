@@ -11,9 +11,9 @@ from support.flow import contents, done, edit, facts, label, table, write_runs
 from agent_monitor_validity.study.folder import Study
 from agent_monitor_validity.study.labelling.checkpoint import checkpoint
 from agent_monitor_validity.study.labelling.phases import current_phase
+from agent_monitor_validity.study.planning.workload import expected_samples, hours_needed
 from agent_monitor_validity.study.setup.init import TEMPLATES, init
 from agent_monitor_validity.study.status.next_step import next_step, status
-from agent_monitor_validity.study.status.workload import hours_needed
 
 END_OF_WEEK_4, END_OF_WEEK_6 = date(2024, 1, 28), date(2024, 2, 11)
 
@@ -61,9 +61,10 @@ def test_hours_are_words_at_the_pace_of_the_pilot(amv, study_at):
     folder = study_at("drawn")
     drawn = table(folder / "analysis/sample/sample.csv").merge(table(folder / "corpus/index.csv"))
     minutes = ((1 + drawn["words"] / 200) * (1 + (drawn["core_probability"] > 0))).sum()
-    hours = hours_needed(Study(folder))
-    assert hours.needed == pytest.approx(minutes / 60 * facts(folder, "labelling-pilot-1")["pace"])
-    assert (hours.readings, hours.available, hours.warning) == (60, 60, None)
+    study, pace = Study(folder), facts(folder, "labelling-pilot-1")["pace"]
+    hours = hours_needed(study, expected_samples(study, 1))
+    assert hours.needed == pytest.approx(minutes / 60 * pace, abs=0.05)
+    assert (hours.available, hours.warning) == (60, None)
     edit(folder, roster__hours_per_week=0.05)
     done(amv, folder, "amend", "--reason", "Busy.")
     assert "raters have 1 under the cap" in amv("status", "--study", folder).err
@@ -102,7 +103,9 @@ def test_the_root_study_draws_its_pilot_from_committed_files_alone(amv, tmp_path
     for name in ("prereg", "codebook", "corpus", "analysis/fetch", "analysis/pool"):
         shutil.copytree(pytestconfig.rootpath / name, tmp_path / name, ignore=later)
     shown = amv("status", "--study", tmp_path)
-    assert "amv sample" in shown.out and "prereg/study.yaml" not in shown.err
+    assert "amv kickoff" in shown.out and "prereg/study.yaml" not in shown.err
+    people = ["--rater=kim", "--rater=lee", "--rater=ola", "--mentor=max"]
+    assert "amv sample" in done(amv, tmp_path, "kickoff", "--start=2031-05-05", *people)
     assert "Pilot 1 has" in done(amv, tmp_path, "sample")
     done(amv, tmp_path, "verify")
 

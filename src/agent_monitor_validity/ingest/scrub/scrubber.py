@@ -1,9 +1,10 @@
-"""Replacing what the rules find, in the same way wherever it recurs."""
+"""Replace what the rules find, in the same way wherever it recurs."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from .hit import Hit, Kind, hits_of
 RULES = (*secrets.RULES, *people.RULES)
 _REPLACEMENT = re.compile(r"\[(?:SECRET|EMAIL|PHONE|PRIVATE)_\d+\]|user_\d+")
 _STEP_TEXTS = {"name", "agent", "input", "output", "attachments"}
+_SHORT = 8000
 _WORD = re.compile(r"[^\W_]+")
 _AFTER_JSON_KEY = re.compile(r'(\\*")\s?:\s?$')
 _IN_CODE = re.compile(r"(?<=\w\.)|(?<=import )|[^\W_]+(?:\(|\.\w|_)")
@@ -37,7 +39,7 @@ class Replaced(NamedTuple):
 
 
 class Scrubber:
-    """One original gets one replacement for as long as the scrubber lives: use one per trace.
+    """Give each original one replacement, for as long as the scrubber lives: use one per trace.
 
     Replacements are numbered in order of appearance, so they tell nothing of the original.
 
@@ -61,7 +63,7 @@ class Scrubber:
         return str(self.value(text, place))
 
     def trace(self, trace: Trace) -> Trace:
-        """Every text of the set-up and the steps. Ids, kinds, statuses and numbers stay."""
+        """Scrub every text of the set-up and the steps. Ids, kinds, statuses and numbers stay."""
         parts = trace.model_dump(include={"setup": True, "steps": {"__all__": _STEP_TEXTS}})
         logged = len(self.log)
         clean = self._scrub(parts, "", keys=False)
@@ -77,11 +79,11 @@ class Scrubber:
         return judgement.model_copy(update={"note": self.text(judgement.note, "note")})
 
     def value(self, value: Any, place: str = "") -> Any:
-        """Any JSON value, with its keys. A key such as "password" marks its value as secret."""
+        """Scrub any JSON value and its keys. A key such as "password" marks a secret value."""
         return self._scrub(value, place, keys=True)
 
     def _scrub(self, value: Any, place: str, keys: bool) -> Any:
-        """All of it is read first, so that a password is also gone where nothing names it."""
+        """Read all of it first, so that a password is also gone where nothing names it."""
         found: dict[tuple[str, str], tuple[Unescaped, list[Hit]]] = {}
 
         def learn(text: str, key: str, _: str) -> str:
@@ -120,7 +122,7 @@ class Scrubber:
         if len(text) < 4 and not self._patterns:
             return
         own = (hits_of(form, text, name, "private") for name, form in self._patterns.items())
-        for hit in chain(*own, secrets.find(text), people.find(text)):
+        for hit in chain(*own, (_cached_hits if len(text) < _SHORT else _hits)(text)):
             original = text[hit.start : hit.end]
             if not (
                 hit.rule in self._rules.skip
@@ -170,8 +172,16 @@ class Scrubber:
         return self._replacements[kind, original]
 
 
+def _hits(text: str) -> tuple[Hit, ...]:
+    return (*secrets.find(text), *people.find(text))
+
+
+# Traces of one source repeat their tools' names, results and policies.
+_cached_hits = lru_cache(maxsize=4096)(_hits)
+
+
 def _is_distinctive(original: str, kind: Kind) -> bool:
-    """Whether the same characters elsewhere in the trace are likely to be the same thing."""
+    """Say whether the same characters elsewhere in the trace are likely to be the same thing."""
     if kind == "user":
         return len(original) >= 3 and not _EVERYDAY.fullmatch(original)
     is_word = original.isalpha() and original[1:].islower()
@@ -179,7 +189,7 @@ def _is_distinctive(original: str, kind: Kind) -> bool:
 
 
 def _merged(hits: Iterable[Hit]) -> list[Hit]:
-    """Overlapping hits become one, under the rule of the first, so no part of either is left."""
+    """Join overlapping hits under the rule of the first, so that no part of either is left."""
     merged: list[Hit] = []
     for hit in sorted(hits, key=lambda hit: (hit.start, hit.kind != "secret", -hit.end)):
         if not merged or hit.start >= merged[-1].end:
@@ -193,7 +203,9 @@ def _merged(hits: Iterable[Hit]) -> list[Hit]:
 def _map_texts(
     value: Any, change: Callable[[str, str, str], str], keys: bool, place: str, key: str = ""
 ) -> Any:
-    """`change(text, key, place)` for every string and whole number, and for keys if asked."""
+    """Apply `change(text, key, place)` to each string and whole number, and to keys if asked."""
+    if value == "":
+        return value
     if isinstance(value, str | int) and not isinstance(value, bool):
         changed = change(str(value), key, place)
         return value if changed == str(value) else changed

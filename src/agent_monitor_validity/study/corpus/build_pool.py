@@ -11,8 +11,9 @@ import pandas as pd
 
 from ...errors import InputError, list_briefly
 from ...files import content_digest, sha256
-from ...ingest.scrub import RULES, Scrubber
-from ...parallel import side_by_side
+from ...ingest.inclusion import is_flagged
+from ...ingest.scrub import RULES, Scrubber, masked
+from ...parallel import cores, side_by_side
 from ...prereg.plan import MANIFEST
 from ...prereg.sources import Source
 from ...progress import progress
@@ -22,7 +23,7 @@ from ...tables.write import Cell, csv_text
 from ..folder import LOCAL, Study
 from ..registration import require_registered
 from ..stage_facts import PoolFacts
-from ..stage_records import StageRecord, commit, is_done, require
+from ..stage_records import StageRecord, commit, is_done, load_record, require
 from .candidates import Candidate, families, gather
 
 INDEX = "corpus/index.csv"
@@ -31,15 +32,24 @@ SCRUB_LOG = "corpus/scrub-log.csv"
 TRACES = f"{LOCAL}/pool/traces.jsonl"
 REFERENCES = f"{LOCAL}/pool/references.jsonl"
 RECORDED = f"{LOCAL}/pool/recorded.jsonl"
+# Flags hint at what raters should find, so they stay out of the index and out of git.
+FLAGS = f"{LOCAL}/pool/flags.csv"
+_WORTH_A_PROCESS = 500
 INDEX_NUMBERS = {"length": "int64", "words": "int64"}
 
 
 @dataclass(frozen=True)
 class Pool:
-    """Built in memory, so that it can be checked against the freeze before a byte is written."""
+    """Hold a pool in memory, so that it can be checked against the freeze before it is written."""
 
     outputs: dict[str, bytes]
     facts: PoolFacts
+
+    @property
+    def frozen_digests(self) -> dict[str, str]:
+        """Return the digests of the files that the draw follows from."""
+        drawn_from = self.outputs.keys() & {INDEX, FLAGS}
+        return {path: content_digest(self.outputs[path]) for path in drawn_from}
 
     def commit(self, study: Study) -> StageRecord:
         pins = [source.pins for source in study.plan.manifest.sources]
@@ -54,6 +64,7 @@ class _Entry:
     excluded: tuple[str, str] | None
     row: dict[str, Any] = field(default_factory=dict)
     trace: str = ""
+    flags: list[str] = field(default_factory=list)
     references: list[str] = field(default_factory=list)
     recorded: list[str] = field(default_factory=list)
     log: list[tuple[Cell, ...]] = field(default_factory=list)
@@ -63,7 +74,7 @@ def pool(study: Study) -> StageRecord:
     latest = require_registered(study, "pool")[-1] if is_done(study, "freeze") else None
     require(study, "fetch", "pool")
     built = build_pool(study)
-    if latest and content_digest(built.outputs[INDEX]) != latest.files[INDEX]:
+    if latest and not built.frozen_digests.items() <= latest.files.items():
         raise InputError(
             f"{INDEX}: this release reads the sources differently from the one that froze them. "
             "Use the study's own release, or freeze a reanalysis afresh."
@@ -73,7 +84,12 @@ def pool(study: Study) -> StageRecord:
 
 def build_pool(study: Study) -> Pool:
     _require_known_rules(study)
-    parts = side_by_side([partial(_entries, study, family) for family in families(study)])
+    if len(apart := families(study)) > 1:
+        parts = side_by_side([partial(_gathered, study, family) for family in apart])
+    else:
+        candidates = gather(study, apart[0])
+        step = min(cores(), len(candidates) // _WORTH_A_PROCESS + 1)
+        parts = side_by_side([partial(_entries, study, candidates[n::step]) for n in range(step)])
     entries = sorted(chain.from_iterable(parts), key=lambda entry: entry.id)
     rows = [entry.row for entry in entries if not entry.excluded]
     excluded = [(entry.id, *entry.excluded) for entry in entries if entry.excluded]
@@ -88,30 +104,41 @@ def build_pool(study: Study) -> Pool:
         traces=Counter(row["source"] for row in rows),
         excluded=Counter(rule for _, rule, _ in excluded),
     )
+    if any(source.flags for source in study.plan.manifest.sources):
+        flagged = ((entry.id, flag) for entry in entries for flag in entry.flags)
+        outputs[FLAGS] = (
+            pd.DataFrame(flagged, columns=["trace_id", "flag"])
+            .to_csv(index=False, lineterminator="\n")
+            .encode()
+        )
     if is_scrubbed(study):
         header = ("trace_id", "place", "rule", "replacement", "times")
         outputs[SCRUB_LOG] = csv_text([header, *(row for e in entries for row in e.log)]).encode()
     return Pool(outputs, facts)
 
 
-def _entries(study: Study, sources: Sequence[Source]) -> list[_Entry]:
-    candidates = gather(study, sources)
-    shown = progress(
-        candidates, f"pool {list_briefly((s.name for s in sources), 2)}", len(candidates)
-    )
-    return [_entry(study, candidate) for candidate in shown]
+def _gathered(study: Study, sources: Sequence[Source]) -> list[_Entry]:
+    return _entries(study, gather(study, sources))
+
+
+def _entries(study: Study, candidates: Sequence[Candidate]) -> list[_Entry]:
+    names = list_briefly(dict.fromkeys(candidate.source.name for candidate in candidates), 2)
+    return [_entry(study, each) for each in progress(candidates, f"pool {names}", len(candidates))]
 
 
 def _entry(study: Study, candidate: Candidate) -> _Entry:
     entry, run = _Entry(candidate.id, candidate.excluded), candidate.run
     if entry.excluded:
         return entry
+    entry.flags = [name for name, flag in candidate.source.flags.items() if is_flagged(run, flag)]
     if scrubs(study, candidate.source):
         scrubber = Scrubber(candidate.source.scrub)
         run = _scrubbed(run, scrubber)
         entry.log = [(entry.id, *found) for found in scrubber.log]
-    if run.trace:
-        entry.trace = dump_trace(run.trace.model_copy(update={"id": entry.id}), run.provenance)
+    if trace := run.trace:
+        if names := candidate.source.mask:
+            trace = masked(trace, names)
+        entry.trace = dump_trace(trace.model_copy(update={"id": entry.id}), run.provenance)
     entry.row = _index_row(candidate, run.provenance, entry.trace)
     entry.references, entry.recorded = (
         judgement_lines(judgement.model_copy(update={"trace_id": entry.id}) for judgement in said)
@@ -121,7 +148,7 @@ def _entry(study: Study, candidate: Candidate) -> _Entry:
 
 
 def scrubs(study: Study, source: Source) -> bool:
-    """A reanalysis shows its text to nobody, so it scrubs only the sources that ask for it."""
+    """Say whether a source is scrubbed. In a reanalysis, only those that ask for it are."""
     return study.plan.manifest.kind != "reanalysis" or source.scrub is not None
 
 
@@ -152,7 +179,7 @@ def _scrubbed(run: Run, scrubber: Scrubber) -> Run:
 
 
 def _index_row(candidate: Candidate, provenance: Provenance, line: str) -> dict[str, Any]:
-    """No outcome, fault or label: the index is committed, and raters can read it."""
+    """Return a row with no outcome, fault or label, since raters can read the index."""
     trace = candidate.run.trace
     return {
         "trace_id": candidate.id,
@@ -171,3 +198,26 @@ def _index_row(candidate: Candidate, provenance: Provenance, line: str) -> dict[
 
 def read_index(study: Study) -> pd.DataFrame:
     return read_stored_csv(study.read(INDEX), INDEX_NUMBERS)
+
+
+def flagged_index(study: Study, rebuilt: Pool | None = None) -> pd.DataFrame:
+    """Return the index to draw from: where quotas name flags, with each trace's `flags`."""
+    read = rebuilt.outputs.__getitem__ if rebuilt else study.read
+    index = read_stored_csv(read(INDEX), INDEX_NUMBERS)
+    if not study.plan.manifest.sampling.has_flags:
+        return index
+    if not rebuilt:
+        if lacks_flags(study):
+            raise InputError(
+                f"{FLAGS}: is not kept in git, and the sample's strata follow from it. Run `amv "
+                "fetch` and `amv pool` first."
+            )
+        if study.digest(FLAGS) != load_record(study, "pool").outputs.get(FLAGS):
+            raise InputError(f"{FLAGS}: is from another build of the pool. Run `amv pool`.")
+    flags = read_stored_csv(read(FLAGS), {}).groupby("trace_id")["flag"].agg(frozenset).to_dict()
+    return index.assign(flags=[flags.get(trace_id, frozenset()) for trace_id in index["trace_id"]])
+
+
+def lacks_flags(study: Study) -> bool:
+    """Say whether this clone must build the pool before it can draw."""
+    return study.plan.manifest.sampling.has_flags and not study.has(FLAGS)

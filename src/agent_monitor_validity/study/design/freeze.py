@@ -1,18 +1,18 @@
-"""The stages that settle what a study is: pool, freeze and amend."""
+"""Freeze a study's plan, and amend it."""
 
+import re
 from datetime import datetime
 from typing import Any
 
 import pandas as pd
 
 from ...detectors.learned.entries import check_learners
-from ...errors import InputError
-from ...files import content_digest
+from ...errors import InputError, list_briefly
 from ...prereg.manifest import Manifest
-from ...prereg.plan import MANIFEST
+from ...prereg.plan import MANIFEST, load_plan
+from ...prereg.protocol import NO_DATES
 from ...sampling.draw import draw
-from ...tables.read import read_stored_csv
-from ..corpus.build_pool import INDEX, INDEX_NUMBERS, Pool, build_pool, read_index
+from ..corpus.build_pool import FLAGS, INDEX, Pool, build_pool, flagged_index
 from ..corpus.scrub_log import is_signed, require_signed
 from ..folder import Study
 from ..registration import (
@@ -20,6 +20,7 @@ from ..registration import (
     amendment_path,
     chain,
     departures,
+    has_estimates,
     may_redo,
     panel_of,
     require_registered,
@@ -35,9 +36,11 @@ from ..stage_records import (
     require_done,
 )
 from .pilot import require_settled_gate, tasks_set_aside
+from .power_record import require_power
 
 _REVEALING = ("sample", "labelling-study", *ORDER[ORDER.index("lock") :])
 _TRIAL_DRAWS = 3
+_TO_CONFIRM = re.compile(r"(?:^|\s)#\s*CONFIRM\b")
 
 
 def freeze(study: Study, now: datetime) -> Registered:
@@ -51,7 +54,8 @@ def freeze(study: Study, now: datetime) -> Registered:
     evidence = require_settled_gate(study)
     if study.plan.manifest.kind == "prospective":
         evidence += require_signed(study, "freeze")
-    content = _snapshot(study, rebuilt, evidence)
+    _require_settled_plan(study)
+    content = _snapshot(study, rebuilt, [*evidence, *require_power(study)])
     _require_future_beacon(study, now)
     if rebuilt:
         rebuilt.commit(study)
@@ -88,11 +92,16 @@ def amend(study: Study, reason: str, now: datetime) -> Registered:
         evidence += require_signed(study, "amend")
     content = _snapshot(study, rebuilt, evidence)
     same_design = (before.sampling, before.development) == (after.sampling, after.development)
-    if not same_design or content["files"][INDEX] != links[-1].files[INDEX]:
+    if not same_design or any(
+        content["files"].get(p) != links[-1].files.get(p) for p in (INDEX, FLAGS)
+    ):
         _require_draw_unknown(study, links[-1], now)
     if rebuilt:
         rebuilt.commit(study)
+    if links[-1].tests_estimates:
+        content.pop("estimates_stay_untested", None)
     content |= {
+        "moves_results": _moves_results(study, links[-1], content),
         "previous": links[-1].digest,
         "reason": reason,
         "changed": sorted(p for p, d in content["files"].items() if links[-1].files.get(p) != d),
@@ -104,29 +113,59 @@ def amend(study: Study, reason: str, now: datetime) -> Registered:
 
 def _snapshot(study: Study, rebuilt: Pool | None, evidence: list[str]) -> dict[str, Any]:
     plan = study.plan
-    index = read_stored_csv(rebuilt.outputs[INDEX], INDEX_NUMBERS) if rebuilt else read_index(study)
+    index = flagged_index(study, rebuilt)
     set_aside = sorted(tasks_set_aside(study, index))
     _require_drawable(index[~index["task"].isin(set_aside)], plan.manifest)
     pins = [source.pins for source in plan.manifest.sources]
     files = study.digests([*plan.texts, *pins, INDEX, *evidence])
     if rebuilt:
-        files[INDEX] = content_digest(rebuilt.outputs[INDEX])
+        files |= rebuilt.frozen_digests
+    elif flags := load_record(study, "pool").outputs.get(FLAGS):
+        files[FLAGS] = flags
     panel = panel_of(study, plan)
     check_learners(plan, panel)
     content = {"files": files, "texts": dict(plan.texts), "detectors": panel.identities()}
-    protocol = {"set_aside": set_aside, "collapsed": bool(decisions(study, "collapse"))}
+    protocol = {
+        "set_aside": set_aside,
+        "collapsed": bool(decisions(study, "collapse")),
+        "estimates_stay_untested": has_estimates(plan),
+    }
     return content | {name: value for name, value in protocol.items() if value}
 
 
+def _moves_results(study: Study, latest: Registered, content: dict[str, Any]) -> bool:
+    before = load_plan(latest.document["texts"].__getitem__)
+    pins = [source.pins for source in study.plan.manifest.sources]
+    return (
+        before.analysis != study.plan.analysis
+        or content["detectors"] != latest.document["detectors"]
+        or any(content["files"][path] != latest.files.get(path) for path in pins)
+    )
+
+
+def _require_settled_plan(study: Study) -> None:
+    """Refuse a plan with no dates, or with a comment that marks a line as still to be confirmed."""
+    manifest = study.plan.manifest
+    if manifest.roster and not manifest.roster.schedule.starts:
+        raise InputError(NO_DATES)
+    for path in (MANIFEST, manifest.codebook):
+        lines = study.plan.texts[path].split("\n")
+        if marked := [n for n, line in enumerate(lines, 1) if _TO_CONFIRM.search(line)]:
+            raise InputError(
+                f"{path}, line {list_briefly(marked)}: is marked CONFIRM, and a freeze cannot be "
+                "undone. Settle it, and delete the comment."
+            )
+
+
 def _require_drawable(index: pd.DataFrame, manifest: Manifest) -> None:
-    """A design that cannot be drawn is refused now, while it can still be changed."""
+    """Refuse a design that cannot be drawn, while it can still be changed."""
     for trial in range(_TRIAL_DRAWS if manifest.sampling.size else 1):
         for descope in dict.fromkeys((None, manifest.descope)):
             draw(index, manifest.sampling, f"trial {trial}", descope)
 
 
 def _require_new_edition(study: Study, links: list[Registered]) -> None:
-    """Each label records its edition, so one name must never stand for two codebooks."""
+    """Refuse one name for two codebooks, since each label records its edition."""
     codebook = study.plan.codebook
     for link in links:
         if link.plan.codebook.edition == codebook.edition and link.plan.codebook != codebook:
@@ -147,7 +186,7 @@ def _require_future_beacon(study: Study, now: datetime) -> None:
 
 
 def _require_draw_unknown(study: Study, latest: Registered, now: datetime) -> None:
-    """Once the seed exists, a new design or pool would be a way to shop for a sample."""
+    """Refuse a new design or pool once the seed exists: it would be a way to shop for a sample."""
     manifest = latest.plan.manifest
     beacon = manifest.sampling.beacon
     seed_exists = manifest.kind == "prospective" and beacon and beacon.is_public(now)

@@ -1,4 +1,6 @@
-"""Pilots: each attempt is drawn from fresh tasks, and stays on record whatever its result."""
+"""Draw each pilot from fresh tasks. It stays on record whatever its result."""
+
+from collections.abc import Sequence
 
 import pandas as pd
 
@@ -7,6 +9,7 @@ from ...files import keyed_hash
 from ...prereg.codebook import Codebook
 from ...prereg.plan import MANIFEST
 from ...prereg.protocol import Gate
+from ...report.numbers import coefficient
 from ...sampling.pilot import development_tasks, draw_pilot
 from ...tables.read import read_stored_csv
 from ..corpus.build_pool import INDEX, INDEX_NUMBERS, read_index
@@ -27,7 +30,7 @@ from ..stage_records import (
 
 
 def pilot(study: Study) -> StageRecord:
-    """The attempt that is due, or the one that is under way."""
+    """Return the attempt that is due, or the one that is under way."""
     manifest, attempts, step = study.plan.manifest, series(study, "pilot"), pilot_step(study)
     require_same_gate(study)
     if step == "label":
@@ -57,12 +60,12 @@ def pilot(study: Study) -> StageRecord:
 
 
 def read_pilot(study: Study, name: str) -> pd.DataFrame:
-    """The attempt's rows of the index, as they were when it was drawn."""
+    """Return the attempt's rows of the index, as they were when it was drawn."""
     return read_stored_csv(study.read(_table_path(name)), INDEX_NUMBERS)
 
 
 def tasks_set_aside(study: Study, index: pd.DataFrame) -> set[str]:
-    """Every pilot and development task."""
+    """Return every pilot and development task."""
     tasks = development_tasks(index, study.plan.manifest.development)
     if is_done(study, "freeze") and study.plan.manifest.kind != "reanalysis":
         tasks.update(chain(study)[-1].set_aside)
@@ -70,7 +73,7 @@ def tasks_set_aside(study: Study, index: pd.DataFrame) -> set[str]:
 
 
 def open_traces(study: Study) -> list[str]:
-    """The traces on which detectors may run before the lock.
+    """Return the traces on which detectors may run before the lock.
 
     A pilot's tasks open once its gate has been evaluated, so that its raters stay blind.
     """
@@ -82,7 +85,7 @@ def open_traces(study: Study) -> list[str]:
 
 
 def codebook_digest(codebook: Codebook) -> str:
-    """Of what the codebook says, whatever its edition, layout or comments."""
+    """Return a digest of what the codebook says, whatever its edition, layout or comments."""
     return digest_of(codebook.stored() | {"edition": ""})
 
 
@@ -109,7 +112,7 @@ def require_revision(study: Study) -> None:
 
 
 def require_settled_gate(study: Study) -> list[str]:
-    """The records of the pilots, for the freeze to hold."""
+    """Return the pilots' records for the freeze to hold, or refuse an unsettled gate."""
     require_same_gate(study)
     gates = series(study, "gate")
     if step := pilot_step(study):
@@ -127,8 +130,24 @@ def require_settled_gate(study: Study) -> list[str]:
     return [record_path(record.stage) for record in records]
 
 
+def collapse_caution(gates: Sequence[GateResult]) -> str | None:
+    """Say so if the last pilot calls for a collapse that does not mend the raters' agreement."""
+    if not gates or (gate := gates[-1]).outcome != "collapse":
+        return None
+    coarse, fine = gate.coarse_alpha.estimate, gate.pooled_alpha.estimate
+    if coarse is not None and coarse >= gate.bar:
+        return None
+    is_worse = coarse is not None and fine is not None and coarse < fine
+    beside = f", and below the full codebook's {fine:.2f}" if is_worse else ""
+    return (
+        f"In the last pilot, alpha of the coarse classes is {coefficient(gate.coarse_alpha)}: "
+        f"short of the bar of {gate.bar:g}{beside}. The collapse is not shown to make the labels "
+        "reliable."
+    )
+
+
 def _tasks(study: Study, index: pd.DataFrame, attempt: StageRecord) -> set[str]:
-    """A rebuilt pool may file a piloted trace under another task. Both count."""
+    """Return a pilot's tasks, and any under which a rebuilt pool files its traces."""
     drawn = read_pilot(study, attempt.stage)
     return {*drawn["task"], *index["task"][index["trace_id"].isin(drawn["trace_id"])]}
 

@@ -1,4 +1,6 @@
-"""The mentor's decisions. Each is a registered contingency, on record and never taken back."""
+"""Record the mentor's decisions. Each is a registered contingency, and is never taken back."""
+
+import unicodedata
 
 from ...errors import InputError, list_briefly
 from ...prereg.plan import MANIFEST
@@ -21,6 +23,7 @@ def decide(study: Study, choice: str, reason: str, rater: str | None = None) -> 
     if (choice == "dropout") != (rater is not None):
         raise InputError("--rater goes with `amv decide dropout`, which needs it.")
     mentor = require_roster(study, "decide").mentor
+    rater = rater and unicodedata.normalize("NFC", rater)
     facts = DecisionFacts(choice=choice, reason=reason.strip(), mentor=mentor, rater=rater)
     for earlier in decisions(study, choice)[-1 if choice == "target" else 0 :]:
         decided = earlier.facts(DecisionFacts)
@@ -42,7 +45,7 @@ def decide(study: Study, choice: str, reason: str, rater: str | None = None) -> 
         inputs += _grounds(study, choice)
     if choice == "descope":
         drawn = drawn_sample(study, study.plan.manifest.descope)
-        outputs[f"analysis/{stage}/sample.csv"] = sample_text(drawn)
+        outputs[f"analysis/{stage}/sample.csv"] = sample_text(study, drawn)
         facts = facts.model_copy(update=sample_counts(drawn))
     return commit(study, stage, inputs, outputs, facts)
 
@@ -66,7 +69,7 @@ def _require_rater(study: Study, name: str | None) -> None:
 
 
 def _grounds(study: Study, choice: str) -> list[str]:
-    """The records that open the choice between a descope and going on."""
+    """Return the records that open the choice between a descope and going on."""
     phase = current_phase(study, "decide")
     rule, progress = phase.plan.manifest.descope, read_progress(study, STUDY)
     if phase.name != STUDY or rule is None:

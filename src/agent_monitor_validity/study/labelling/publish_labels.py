@@ -1,4 +1,4 @@
-"""What the lock brings out of private/: labels under pseudonyms, the aliases, and the guesses."""
+"""Bring out of private/ what the lock publishes: labels, aliases, guesses and hidden strata."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -14,7 +14,9 @@ from ...files import keyed_hash
 from ...prereg.boards import Board
 from ...prereg.plan import MANIFEST
 from ...records import Judgement, dump_judgements, presence
+from ...sampling.draw import COLUMNS
 from ...stats.estimate import undefined
+from ..design.sample import design_text
 from ..folder import Study
 from ..stage_facts import Adjudicated, LockFacts, OriginGuesses
 from .packet_register import PacketRegister, locked_register
@@ -29,7 +31,7 @@ _FOLDER = "analysis/lock"
 
 @dataclass(frozen=True)
 class ClosedLabels:
-    """The labels that the analysis will use, and what else the lock stores."""
+    """Hold the labels that the analysis will use, and what else the lock stores."""
 
     labels: list[Judgement]
     outputs: dict[str, bytes | str] = field(default_factory=dict)
@@ -46,7 +48,7 @@ def close_labelling(study: Study) -> ClosedLabels:
     pseudonyms = pseudonyms_of(register, phase.rater_kind)
 
     def public(said: Iterable[Judgement]) -> list[Judgement]:
-        """Notes quote traces and give their writers away, so they stay private."""
+        """Return the labels under pseudonyms, without the notes, which give their writers away."""
         return [j.model_copy(update={"author": pseudonyms[j.author], "note": ""}) for j in said]
 
     rulings = [j for ruling in labelling.rulings.values() for j in ruling.judgements]
@@ -67,6 +69,8 @@ def close_labelling(study: Study) -> ClosedLabels:
         "key.csv": key.to_csv(index=False, lineterminator="\n"),
         "guesses.csv": guesses.to_csv(index=False, lineterminator="\n"),
     }
+    if phase.plan.manifest.sampling.has_flags:
+        outputs["sample.csv"] = design_text(phase.traces[COLUMNS])
     if study.has(EXPOSURE_LOG):
         outputs["exposure.md"] = study.text(EXPOSURE_LOG)
     facts = LockFacts(
@@ -102,7 +106,7 @@ def _guesses(labelling: Labelling, pseudonyms: dict[str, str]) -> pd.DataFrame:
 
 
 def _scored(guesses: pd.DataFrame, labelling: Labelling) -> OriginGuesses:
-    """Readings by origin and guess, and the kappa of calling a trace synthetic.
+    """Count readings by origin and guess, and find the kappa of calling a trace synthetic.
 
     "Cannot tell" is not such a call. A reading with no guess at all is left out of the kappa.
     """

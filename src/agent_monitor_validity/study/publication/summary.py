@@ -9,7 +9,7 @@ from ...report.study_summary import Amendment, StudySummary
 from ..analysis.protocol_text import describe_gate
 from ..analysis.score import results_path
 from ..folder import Study
-from ..registration import require_registered
+from ..registration import as_registered, require_registered
 from ..stage_facts import DecisionFacts, PoolFacts
 from ..stage_records import (
     changed,
@@ -64,7 +64,7 @@ def _unregistered(study: Study) -> StudySummary:
 
 def _registered(study: Study, verb: str) -> StudySummary:
     links = require_registered(study, verb)
-    at_lock = [link for link in links if not link.unblinded][-1]
+    at_lock = as_registered(links)
     amendments = [
         Amendment(n, link.digest, link.document["reason"], link.document["changed"], link.unblinded)
         for n, link in enumerate(links[1:], 1)

@@ -1,4 +1,4 @@
-"""Checking every digest of a study, from the freeze to the last report."""
+"""Check every digest of a study, from the freeze to the last report."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -6,6 +6,8 @@ from functools import partial
 
 from ...errors import InputError
 from ...files import content_digest
+from ...prereg.beacon import Beacon
+from ..corpus.build_pool import lacks_flags
 from ..design.sample import BEACON, SAMPLE, drawn_sample, sample_text, seed
 from ..folder import Study
 from ..registration import chain, departures
@@ -20,7 +22,7 @@ class Verification:
     digests: int = 0
 
     def attempt(self, check: Callable[[], Iterator[str]]) -> None:
-        """A file too damaged to read is a finding like any other."""
+        """Run a check. A file too damaged to read is a finding like any other."""
         try:
             self.problems += check()
         except InputError as error:
@@ -68,20 +70,33 @@ def _stage(study: Study, stage: str, outcome: Verification) -> Iterator[str]:
 
 
 def _draw(study: Study, outcome: Verification) -> Iterator[str]:
+    if beacon := study.plan.manifest.sampling.beacon:
+        yield from _beacon(study, beacon, outcome)
+    if lacks_flags(study):
+        outcome.notes.append("The draw was not redone. It needs `amv fetch` and `amv pool` first.")
+        return
     record = load_record(study, "sample")
-    redrawn = content_digest(sample_text(drawn_sample(study)).encode())
+    redrawn = content_digest(sample_text(study, drawn_sample(study)).encode())
     if record.facts(SampleFacts).seed != seed(study) or record.outputs[SAMPLE] != redrawn:
         yield f"{SAMPLE}: is not the draw that follows from {FREEZE} and its seed."
     for decision in decisions(study, "descope"):
-        shorter = sample_text(drawn_sample(study, study.plan.manifest.descope))
+        shorter = sample_text(study, drawn_sample(study, study.plan.manifest.descope))
         for path, digest in decision.outputs.items():
             if digest != content_digest(shorter.encode()):
                 yield f"{path}: is not the start of the draw, as a descope must be."
-    if beacon := study.plan.manifest.sampling.beacon:
-        stored = study.read_sealed(BEACON, "amv.beacon")
-        if stored["round"] != beacon.round:
-            yield f"{BEACON}: is for round {stored['round']}; the manifest names {beacon.round}."
-        where = f'Confirm that it is "randomness" at {beacon.url}'
-        if study.plan.manifest.kind == "rehearsal":
-            where = "In a rehearsal it is made up"
-        outcome.notes.append(f"The draw follows from the beacon value {stored['value']}. {where}.")
+
+
+def _beacon(study: Study, beacon: Beacon, outcome: Verification) -> Iterator[str]:
+    stored = study.read_sealed(BEACON, "amv.beacon")
+    if stored["round"] != beacon.round:
+        yield f"{BEACON}: is for round {stored['round']}; the manifest names {beacon.round}."
+    where = f'Confirm that it is "randomness" at {beacon.url}'
+    if signature := stored.get("signature"):
+        where = f"drand's signature of round {beacon.round} proves it"
+        if beacon.randomness(signature) != stored["value"]:
+            yield f"{BEACON}: does not hold drand's signature and value of round {beacon.round}."
+    elif study.plan.manifest.kind == "rehearsal":
+        where = "In a rehearsal it is made up"
+    elif beacon.signed:
+        yield f"{BEACON}: lacks the signature that the manifest asks for."
+    outcome.notes.append(f"The seed follows from the beacon value {stored['value']}. {where}.")

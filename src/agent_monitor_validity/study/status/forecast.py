@@ -1,4 +1,4 @@
-"""A phase's hours against the cap, and the day on which its reading should end."""
+"""Set a phase's hours against the cap, and find the day on which its reading should end."""
 
 import math
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ _FURTHEST_DAYS = 3650
 
 @dataclass(frozen=True)
 class Forecast:
-    """`cap` is one rater's hours for the phase, and `cap_so_far` those up to this week's end."""
+    """Hold a phase's outlook. `cap` is one rater's hours for it, and `cap_so_far` to this week."""
 
     progress: LabellingProgress
     gone: frozenset[str]

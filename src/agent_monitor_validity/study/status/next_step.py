@@ -1,4 +1,4 @@
-"""Where a study stands, and the command that is due. It shows no detector's result."""
+"""Say where a study stands, and which command is due. It shows no detector's result."""
 
 from dataclasses import dataclass, field
 from datetime import date
@@ -6,21 +6,26 @@ from datetime import date
 from ...errors import InputError
 from ...prereg.protocol import Roster
 from ..analysis.protocol_text import describe_decision, describe_gate
+from ..corpus.build_pool import lacks_flags
 from ..corpus.scrub_log import is_signed
+from ..design.pilot import collapse_caution
+from ..design.power_record import is_power_due, recorded_outlook
 from ..folder import Study, is_local
 from ..labelling.phases import STUDY, basis, checkpoint_outcome, dropouts
 from ..labelling.progress import read_progress
+from ..planning.workload import expected_samples, hours_needed
 from ..registration import chain, departures
 from ..stage_facts import DecisionFacts, LabellingProgress
 from ..stage_records import ORDER, changed, gate_results, is_done, load_record, pilot_step, series
 from .forecast import Forecast, forecast
-from .workload import hours_needed
 
 _ELSEWHERE = "done elsewhere; its local files are not here"
+KICKOFF = "kickoff --start YYYY-MM-DD --rater NAME:WORKSTREAM ... --lead NAME --mentor NAME"
 _CLOSING = ("paper", "release")
+_TRIAL_DRAWS = 5
 _NEED_THE_KEY = ("packets", "collect", "gate", "adjudicate", "lock")
 _WORKSTREAMS = {
-    "data": ("fetch", "pool", "scrub", "sample", *_NEED_THE_KEY, "release"),
+    "data": ("fetch", "pool", "scrub", "plan", "sample", *_NEED_THE_KEY, "release"),
     "detectors": ("detect",),
     "statistics": ("amend", "confirmatory", "exploratory"),
 }
@@ -28,7 +33,7 @@ _WORKSTREAMS = {
 
 @dataclass(frozen=True)
 class Due:
-    """`first` is what people must do before the command can be run."""
+    """Name a command, and what people must do `first`."""
 
     command: str
     first: str = ""
@@ -49,25 +54,27 @@ def status(study: Study, today: date) -> Status:
     states = _states(study)
     found = Status(f"{manifest.title} ({manifest.kind})", states)
     if roster := manifest.roster:
-        week = roster.schedule.week_of(today)
-        if manifest.kind != "rehearsal":
+        if manifest.kind != "rehearsal" and roster.schedule.starts:
+            week = roster.schedule.week_of(today)
             found.title += f", week {week}" if week > 0 else f", starts {roster.schedule.starts}"
         found.stages = _with_protocol(study, states)
         found.decisions = [
             describe_decision(record.facts(DecisionFacts)) for record in series(study, "decision")
         ]
-        if phase := _open_phase(study):
+        if roster.schedule.starts and (phase := _open_phase(study)):
             found.forecast = forecast(study, roster, phase, today)
         intact = states["pool"] in ("done", _ELSEWHERE) and states["sample"] in ("done", "to do")
         if intact and not is_done(study, "lock") and not _current_progress(study, STUDY):
             found.warnings += _hours_warning(study)
+        if not is_done(study, "freeze"):
+            found.warnings += filter(None, [collapse_caution(gate_results(study))])
     return found
 
 
 def next_step(study: Study, today: date) -> tuple[Due | None, str]:
-    """The command that is due, and its owner if the study has a roster."""
+    """Return the command that is due, and its owner if the study has a roster."""
     due, roster = _due(study, _states(study), today), study.plan.manifest.roster
-    return due, _owner(study, roster, due) if roster and due else ""
+    return due, _owner(study, roster, due) if roster and roster.schedule.starts and due else ""
 
 
 def _states(study: Study) -> dict[str, str]:
@@ -99,14 +106,16 @@ def _due(study: Study, states: dict[str, str], today: date) -> Due | None:
     if stage == "freeze":
         return _before_freeze(study)
     if stage == "sample" and (beacon := manifest.sampling.beacon) and not is_done(study, "sample"):
-        when = f"{beacon.at:%Y-%m-%d %H:%M %Z}"
-        return Due("sample --beacon DIGITS", f'from {when}, copy "randomness" at {beacon.url}')
+        when = f"{beacon.moment:%Y-%m-%d %H:%M %Z}"
+        return Due("sample --beacon DIGITS", f'from {when}, copy "{beacon.field}" at {beacon.url}')
     if stage == "lock" and manifest.roster and not is_done(study, "lock"):
         return _before_lock(study, manifest.roster, today)
     return Due(stage) if stage else None
 
 
 def _before_freeze(study: Study) -> Due:
+    if (roster := study.plan.manifest.roster) and not roster.schedule.starts:
+        return Due(KICKOFF)
     match pilot_step(study):
         case "draw":
             return Due("sample")
@@ -119,7 +128,7 @@ def _before_freeze(study: Study) -> Due:
             return Due('decide collapse --reason "..."', decision=question)
     if study.plan.manifest.kind == "prospective" and not is_signed(study):
         return Due('scrub --sign "YOUR NAME"', "review the scrub log with `amv scrub`")
-    return Due("freeze")
+    return Due("plan" if is_power_due(study) else "freeze")
 
 
 def _before_lock(study: Study, roster: Roster, today: date) -> Due:
@@ -147,7 +156,7 @@ def _labelling(study: Study, phase: str) -> Due:
 
 
 def _current_progress(study: Study, phase: str) -> LabellingProgress | None:
-    """None too when a decision or an amendment has changed who must read what."""
+    """Return a phase's progress, unless a decision or amendment has changed who must read what."""
     progress = read_progress(study, phase)
     return progress if progress and progress.basis == basis(study) else None
 
@@ -159,7 +168,7 @@ def _open_phase(study: Study) -> str | None:
 
 
 def _with_protocol(study: Study, states: dict[str, str]) -> dict[str, str]:
-    """The stages, with the pilots and the labelling in their places."""
+    """Return the stages, with the pilots and the labelling in their places."""
     pilots = {record.stage: "drawn" for record in series(study, "pilot")}
     for gate in gate_results(study):
         pilots[f"pilot-{gate.attempt}"] = describe_gate(gate)
@@ -177,7 +186,7 @@ def _with_protocol(study: Study, states: dict[str, str]) -> dict[str, str]:
 
 
 def _owner(study: Study, roster: Roster, due: Due) -> str:
-    """The workstream's rater, or else the lead."""
+    """Return the workstream's rater, or else the lead."""
     verb, gone = due.command.split()[0], dropouts(study)
     if verb == "decide":
         return roster.mentor
@@ -190,9 +199,12 @@ def _owner(study: Study, roster: Roster, due: Due) -> str:
 
 
 def _hours_warning(study: Study) -> list[str]:
-    """A design that cannot be drawn is worth knowing of now, and no reason to show nothing."""
+    """Warn of hours over the cap, or of a design that cannot be drawn."""
+    if lacks_flags(study):
+        outlook = recorded_outlook(study)
+        return [warning] if outlook and outlook.hours and (warning := outlook.hours.warning) else []
     try:
-        warning = hours_needed(study).warning
+        warning = hours_needed(study, expected_samples(study, _TRIAL_DRAWS)).warning
     except InputError as error:
         warning = str(error)
     return [warning] if warning else []

@@ -58,4 +58,4 @@ hypotheses:
     versus: length
     above: 0
 
-intervals: {method: padded_bootstrap, draws: 2000}
+intervals: {method: guarded_bootstrap, draws: 2000}

@@ -28,7 +28,7 @@ pilot:
 # To label all that the pilots leave, write `sampling: {core_share: 1}` and remove `descope`.
 sampling:
   size: 200
-  beacon: {at: ${beacon}T12:00:00Z} # A moment after the registration will be posted.
+  beacon: {at: ${beacon}T12:00:00Z, signed: true} # A moment after the registration will be posted.
   max_per_task: 2
   core_share: 0.5
 
@@ -53,4 +53,4 @@ hypotheses:
     labels: [any_failure]
     above: 0.4
 
-intervals: {method: padded_bootstrap}
+intervals: {method: guarded_bootstrap}

@@ -1,0 +1,1 @@
+"""Work out the hours and the power that a design may expect."""
