@@ -14,6 +14,7 @@ from agent_monitor_validity.scanning import run
 from agent_monitor_validity.scanning.choice import choose
 from agent_monitor_validity.scanning.journal import journal_for
 from agent_monitor_validity.tables.read import read_table
+from agent_monitor_validity.tables.write import write_table
 
 SCAN = [sys.executable, "-m", "agent_monitor_validity", "scan", "traces"]
 # It logs each trace that it sees, and kills its own process, once, at parcel 36.
@@ -69,6 +70,21 @@ def test_awkward_ids_come_back_from_every_format(amv, suffix):
     frame = read_table(Path(f"p.{suffix}"), ["trace_id"]).frame
     assert list(frame["trace_id"]) == names and set(frame["value"]) == {"1"}
     assert suffix != "csv" or "\n'=1+1," in Path("p.csv").read_text("utf-8")
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv"])
+def test_delimited_text_is_what_the_common_writer_makes_of_the_rows(amv, traces, suffix):
+    note = '=a,"b"\t\r\nc'
+    Path("noting.py").write_text(f"def check(view): return {dict(score=0.25, note=note)}")
+    messages = [{"role": "user", "content": "Hello."}]
+    (traces / "tau.json").write_text(json.dumps([{"task_id": "-a,b", "traj": messages}]))
+    for out in (f"p.{suffix}", "p.jsonl"):
+        chosen = ["--detector", "heuristics", "--detector", "noting.py:check"]
+        assert amv("scan", "traces", *chosen, "--out", out, "--jobs", 1).status == 0
+    rows = list(map(json.loads, Path("p.jsonl").read_text().splitlines()))
+    assert ("-a,b", note) in {(row["task"], row["reason"]) for row in rows}
+    write_table(Path(f"same.{suffix}"), list(rows[0]), (list(row.values()) for row in rows))
+    assert Path(f"p.{suffix}").read_bytes() == Path(f"same.{suffix}").read_bytes()
 
 
 def test_bad_files_are_listed_and_the_rest_is_scanned(amv, traces):

@@ -3,13 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
 from ..errors import list_briefly
 from ..ingest.reading import Problem
 from ..records import ABSENT, ANY_FAILURE, PRESENT
-from ..tables.write import Cell, Cells, write_row_groups
+from ..tables.write import Cell, Cells, csv_text, delimiter_for, write_lines, write_table
 from .scales import Scales, widen
 from .work import Prediction, Result
 
@@ -31,17 +32,42 @@ class Summary:
 
 
 def write_predictions(out: Path, results: Iterable[Result], summary: Summary, costs: bool) -> None:
-    header = (*COLUMNS, "cost") if costs else COLUMNS
-    write_row_groups(out, (*header, *FURTHER_COLUMNS), _traces(results, summary, len(header) - 1))
+    header = (*COLUMNS, *["cost"] * costs, *FURTHER_COLUMNS)
+    tallied = _tallied(results, summary)
+    if mark := delimiter_for(out):
+        write_lines(
+            out, len(header), chain([csv_text([header], mark)], _text(tallied, costs, mark))
+        )
+    else:
+        write_table(out, header, _rows(tallied, costs))
 
 
-def _traces(
-    results: Iterable[Result], summary: Summary, width: int
-) -> Iterator[tuple[str, list[Cells]]]:
+def _rows(results: Iterable[Result], costs: bool) -> Iterator[Cells]:
+    for result in results:
+        for trace_id, task, length, own in result.traces:
+            for row in map(result.rows.__getitem__, own):
+                yield trace_id, *_cells(row, costs), task or None, length, row.reason or None
+
+
+def _text(results: Iterable[Result], costs: bool, mark: str) -> Iterator[str]:
+    """Yield the lines of `_rows`, a trace at a time. What recurs is made into text only once."""
+
+    @lru_cache(maxsize=1024, typed=True)
+    def part(*cells: Cell) -> str:
+        return csv_text([("", *cells, "")], mark)[1:-2]
+
+    for result in results:
+        rows = [(part(*_cells(row, costs)), part(row.reason)) for row in result.rows]
+        for trace_id, task, length, own in result.traces:
+            start, middle = part(trace_id) + mark, mark + part(task, length) + mark
+            its_rows = map(rows.__getitem__, own)
+            yield "".join([f"{start}{cells}{middle}{reason}\n" for cells, reason in its_rows])
+
+
+def _tallied(results: Iterable[Result], summary: Summary) -> Iterator[Result]:
+    """Add each result to the summary, and give its traces ids that no earlier one has."""
     ids: Counter[str] = Counter()
     for result in results:
-        cells = [_cells(row)[:width] for row in result.rows]
-        reasons = [row.reason or None for row in result.rows]
         for place, count in Counter(chain.from_iterable(t.rows for t in result.traces)).items():
             row = result.rows[place]
             if row.label == ANY_FAILURE and row.step is None:
@@ -49,20 +75,20 @@ def _traces(
         summary.errors = result.errors | summary.errors
         for name, scores in result.scales.items():
             widen(summary.scales, name, scores)
-        for first_id, task, length, own in result.traces:
-            trace_id = first_id
-            while trace_id in ids:
-                ids[first_id] += 1
-                trace_id = f"{first_id}~{ids[first_id]}"
-            ids[trace_id] = 1
-            yield trace_id, [(*cells[at], task or None, length, reasons[at]) for at in own]
+        for place, trace in enumerate(result.traces):
+            while result.traces[place].id in ids:
+                ids[trace.id] += 1
+                result.traces[place] = trace._replace(id=f"{trace.id}~{ids[trace.id]}")
+            ids[result.traces[place].id] = 1
+        yield result
     if repeated := [trace_id for trace_id, count in ids.items() if count > 1]:
         message = "several files have this id, so later traces end in ~2, ~3 and on."
         summary.problems.append(Problem(list_briefly(repeated, 3), message, "partial"))
 
 
-def _cells(row: Prediction) -> Cells:
+def _cells(row: Prediction, costs: bool) -> Cells:
     score, value = row.score, _VALUES.get(row.value, row.value)
     number = int(score) if score is not None and score % 1 == 0 and abs(score) < 1e15 else score
     cited = " ".join(map(str, row.evidence))
-    return (row.label, row.detector, value, number, row.step, row.status, cited, row.cost)
+    cells = (row.label, row.detector, value, number, row.step, row.status, cited)
+    return (*cells, row.cost) if costs else cells

@@ -5,7 +5,6 @@ import io
 import json
 import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 
@@ -47,48 +46,31 @@ def csv_text(rows: Iterable[Sequence[Cell]], delimiter: str = ",") -> str:
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
     """Write XLSX, JSON Lines, TSV or CSV, by the suffix. Only a workbook is held in memory."""
-    write_row_groups(path, header, ((row[0], [tuple(row[1:])]) for row in rows))
-
-
-def write_row_groups(
-    path: Path, header: Sequence[str], groups: Iterable[tuple[Cell, Sequence[Cells]]]
-) -> None:
-    """Write rows that come grouped under their first cell, which is quicker when the rest recur.
-
-    A table too large to read back is refused.
-    """
-    suffix = path.suffix.lower()
-    rows = ((first, *rest) for first, rests in groups for rest in rests)
-    with atomic_open(path) as stream:
-        if suffix == ".xlsx":
+    if mark := delimiter_for(path):
+        write_lines(path, len(header), (csv_text([row], mark) for row in chain([header], rows)))
+    elif path.suffix.lower() == ".jsonl":
+        records = (json.dumps(dict(zip(header, row, strict=True))) + "\n" for row in rows)
+        write_lines(path, len(header), records)
+    else:
+        with atomic_open(path) as stream:
             sheet = [header, *islice(rows, SHEET_ROWS)]
             if len(sheet) > SHEET_ROWS:
                 raise InputError(f"{path}: a sheet holds {SHEET_ROWS:,} rows at most. Write a CSV.")
             stream.write(_workbook(sheet, path))
-            return
-        if suffix == ".jsonl":
-            texts: Iterable[str] = (
-                json.dumps(dict(zip(header, row, strict=True))) + "\n" for row in rows
-            )
-        else:
-            mark = "\t" if suffix == ".tsv" else ","
-            texts = chain([csv_text([header], mark)], (_lines(*group, mark) for group in groups))
+
+
+def delimiter_for(path: Path) -> str | None:
+    return {".xlsx": None, ".jsonl": None, ".tsv": "\t"}.get(path.suffix.lower(), ",")
+
+
+def write_lines(path: Path, columns: int, texts: Iterable[str]) -> None:
+    """Write a table that is text already. One too large to read back is refused."""
+    with atomic_open(path) as stream:
         size = lines = 0
         for text in texts:
             size += stream.write(text.replace("\0", "\\x00").encode(errors="backslashreplace"))
             lines += text.count("\n")
-            check_size(path, size, lines, len(header))
-
-
-def _lines(first: Cell, rests: Sequence[Cells], mark: str) -> str:
-    start = csv_text([(first, "")], mark)[:-2]
-    return "".join([start + _line(mark, *rest) for rest in rests])
-
-
-@lru_cache(maxsize=4096, typed=True)
-def _line(mark: str, *cells: Cell) -> str:
-    """Return what follows a row's first cell."""
-    return csv_text([("x", *cells)], mark)[1:]
+            check_size(path, size, lines, columns)
 
 
 def _workbook(rows: Iterable[Sequence[Cell]], path: Path) -> bytes:
