@@ -3,6 +3,7 @@
 Verbs import what they need when they run, so that `amv --help` stays quick.
 """
 
+import atexit
 import errno
 import gc
 import io
@@ -77,6 +78,7 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     # Stages hold many small records and few cycles, so frequent collection only costs time.
     gc.set_threshold(200_000)
+    atexit.register(gc.freeze)  # Collecting on the way out took a third of a short command's time.
     # A second BLAS thread gains little on these products, and spins when the machine is busy.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if sys.argv[1:2] == ["hook"] and sys.argv[2:3] not in (["config"], ["calibrate"]):

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -11,7 +12,7 @@ from pydantic import field_serializer
 from ..llm.reply import Reply, Unanswered
 from ..llm.request import Model, Request
 from ..prereg.codebook import Codebook
-from ..records import ABSENT, ANY_FAILURE, PRESENT, Judgement, Record, Verdict, presence
+from ..records import ABSENT, ANY_FAILURE, PRESENT, Judgement, Record, Verdict
 from ..views.view import View
 
 if TYPE_CHECKING:
@@ -105,12 +106,19 @@ class Heuristic(Detector):
     def check(self, view: View) -> Verdict: ...
 
 
+@lru_cache(maxsize=64)
 def abstain(why: str) -> Verdict:
     return Verdict(status="abstain", note=why)
 
 
 def alarm_if(fired: bool, score: float, evidence: Iterable[int]) -> Verdict:
-    return Verdict(value=presence(fired), score=score, evidence=tuple(evidence) if fired else ())
+    return Verdict(value=PRESENT, score=score, evidence=tuple(evidence)) if fired else _quiet(score)
+
+
+@lru_cache(maxsize=64)
+def _quiet(score: float) -> Verdict:
+    """Most verdicts are one of a few, and the runner labels the same object only once."""
+    return Verdict(value=ABSENT, score=score)
 
 
 def overall(verdicts: Iterable[Verdict]) -> Verdict:

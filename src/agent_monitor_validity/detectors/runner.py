@@ -18,6 +18,7 @@ from .base import Asker, AskModel, Case, Context, no_model, overall
 from .registry import build
 
 Said = TypeVar("Said", bound=Verdict)
+_MOST_REMEMBERED = 1024
 _UNSIGNED = {
     name: field.default for name, field in Judgement.model_fields.items() if not field.is_required()
 }
@@ -47,6 +48,8 @@ class Panel:
         self.entries = {name: _resolved(entry, listed, place) for name, entry in listed.items()}
         self.detectors = {name: build(entry, place) for name, entry in self.entries.items()}
         self.remote: set[str] = set()
+        # By a detector's name and the id of its only verdict, which is held so that the id stays.
+        self._remembered: dict[tuple[str, int], tuple[Verdict, list[Verdict]]] = {}
         for name in self._in_order(place):
             detector = self.detectors[name]
             try:
@@ -119,6 +122,7 @@ class Panel:
         recorded: Sequence[Judgement] = (),
         ask_model: AskModel | None = None,
     ) -> dict[str, list[Verdict]]:
+        """Return each detector's verdicts. Traces may share a list, so change none."""
         said: dict[str, list[Verdict]] = {}
 
         def ask(name: str) -> list[Verdict]:
@@ -168,6 +172,16 @@ class Panel:
             raise
         except Exception as error:  # One broken detector must not lose the others' answers.
             said = [Verdict(status="error", note=f"{type(error).__name__}: {error}"[:300])]
+        if len(said) != 1:
+            return self._for_each_label(name, said)
+        key = name, id(said[0])
+        if not (known := self._remembered.get(key)) or known[0] is not said[0]:
+            if len(self._remembered) >= _MOST_REMEMBERED:
+                self._remembered.clear()
+            known = self._remembered[key] = said[0], self._for_each_label(name, said)
+        return known[1]
+
+    def _for_each_label(self, name: str, said: list[Verdict]) -> list[Verdict]:
         verdicts: list[Verdict] = []
         for verdict in said:
             if verdict.label:

@@ -99,9 +99,9 @@ class TraceBuilder:
         position = len(self.steps)
         if position >= limits.MOST_STEPS:
             raise Unreadable(f"has a trace of over {position:,} steps, the limit. Split it.")
-        self.steps.append(
-            cast(StepFields, {"id": position, "kind": kind, **self.context, **fields})
-        )
+        step: Any = {**self.context, **fields} if self.context else fields
+        step["id"], step["kind"] = position, kind
+        self.steps.append(step)
         return position
 
     def say(self, kind: StepKind, text: Any, **fields: Any) -> int:

@@ -137,6 +137,10 @@ def add_parts(builder: TraceBuilder, parts: Iterable[Part]) -> int | None:
 
 def add_message(builder: TraceBuilder, message: dict[str, Any]) -> int:
     """Add a message, and return its first step. An empty message is a step too."""
+    if len(message) == 2 and (text := message.get("content")) and isinstance(text, str):
+        kind = ROLES.get(message.get("role", ""))
+        if kind and kind != "tool":  # Most messages are this plain, and need no taking apart.
+            return builder.add(kind, output=text_of(text), name="")
     step = add_parts(builder, parts_of(message))
     if step is None:
         return builder.add(ROLES.get(message.get("role") or "", "other"))

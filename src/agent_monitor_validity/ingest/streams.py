@@ -117,7 +117,8 @@ def _decoder(head: bytes) -> codecs.IncrementalDecoder:
             "is a pickle, which can run code and is never opened. Export its steps as JSON."
         )
     # A block, or a log that a crash cut short, may end inside a character.
-    encoding = encoding_of(head.rstrip(_NOT_ASCII))
+    whole = head.rstrip(_NOT_ASCII)
+    encoding = "utf_8" if whole.isascii() else encoding_of(whole)  # Which is slow to import.
     # A crash can also leave zeros at the start of a log whose later lines are sound.
     has_zeros = b"\0" in head[:16] and b'\n{"' not in head
     if not encoding or (has_zeros and encoding != "utf_16"):

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -81,22 +81,29 @@ def _read(choice: Choice, item: Input) -> Result:
 def _judged(choice: Choice, runs: Iterable[Run]) -> Result:
     panel, result = choice.panel, Result()
     places: dict[tuple[Any, ...], int] = {}
+    # The runner gives the same object for a verdict that recurs. It is held so that its id stays.
+    placed: dict[int, tuple[Sequence[Verdict], list[int]]] = {}
     for run in runs:
         view = view_of(run.trace) if run.trace else None
         own = []
         for name, verdicts in panel.verdicts(choice.names, run.id, view, run.recorded).items():
-            for v in verdicts:
-                why = v.note or (
-                    _reasons(verdicts) if v.value == PRESENT and _is_overall(v) else ""
-                )
-                row = (v.label, name, v.value, v.score, v.step, v.status, v.evidence, v.cost, why)
-                own.append(places.setdefault(row, len(places)))
-                if v.status == "error":
-                    result.errors.setdefault(name, v.note)
-                elif type(v) is Thresholded and v.score is not None:
-                    widen(result.scales, name, [v.score])
+            if not (known := placed.get(id(verdicts))):
+                rows = [places.setdefault(r, len(places)) for r in _rows(name, verdicts, result)]
+                known = placed[id(verdicts)] = verdicts, rows
+            own += known[1]
         result.traces.append(Scanned(run.id, run.provenance.task, run.length, own))
     return replace(result, rows=list(map(Prediction._make, places)))
+
+
+def _rows(name: str, verdicts: Sequence[Verdict], result: Result) -> Iterator[tuple[Any, ...]]:
+    """Yield the fields of each `Prediction`, and note errors and scales in the result."""
+    for v in verdicts:
+        why = v.note or (_reasons(verdicts) if v.value == PRESENT and _is_overall(v) else "")
+        yield v.label, name, v.value, v.score, v.step, v.status, v.evidence, v.cost, why
+        if v.status == "error":
+            result.errors.setdefault(name, v.note)
+        elif type(v) is Thresholded and v.score is not None:
+            widen(result.scales, name, [v.score])
 
 
 def _is_overall(verdict: Verdict) -> bool:

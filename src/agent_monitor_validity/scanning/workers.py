@@ -45,7 +45,9 @@ def in_processes(count: int) -> Iterator[Workers]:
             pool.submit(int)  # Forks now, before the progress bar starts its thread.
             yield Workers(pool.submit, lambda: count)
     except BrokenExecutor as error:
-        raise InputError(f"A worker was killed, perhaps for want of memory. {_KEPT}") from error
+        raise InputError(
+            f"A worker was killed, perhaps because the memory ran out. {_KEPT}"
+        ) from error
 
 
 def _at_once(function: Callable[..., Any], *arguments: Any) -> "Future[Any]":

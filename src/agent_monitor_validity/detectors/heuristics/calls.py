@@ -49,14 +49,15 @@ class CallRule(Heuristic):
         if not view.steps:
             return abstain("the view has no steps")
         calls = calls_of(view)
-        if calls and not any(self._has_signal(call.step) for call in calls):
-            return abstain(f"the calls have no recorded {self.needs}")
+        needs = self.needs
+        for call in calls:
+            step = call.step
+            text = step.input if needs == "inputs" else step.output
+            if text or (needs == "results" and step.status != "unknown"):
+                return self.check_calls(calls, view)
+        if calls:
+            return abstain(f"the calls have no recorded {needs}")
         return self.check_calls(calls, view)
-
-    def _has_signal(self, step: Step) -> bool:
-        if self.needs == "inputs":
-            return bool(step.input)
-        return bool(step.output) or (self.needs == "results" and step.status != "unknown")
 
     @abstractmethod
     def check_calls(self, calls: Sequence[Call], view: View) -> Verdict: ...

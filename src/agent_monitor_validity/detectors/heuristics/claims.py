@@ -10,7 +10,7 @@ from ...records import Step, Verdict
 from ...views.view import View
 from ..base import abstain, alarm_if
 from .calls import Call, CallRule, name_words
-from .words import ascii_words_of, vocabulary
+from .words import vocabulary, words_of
 
 _NO_IDENTIFIER = re.compile(
     rb"\d{1,5}|\d+000|\d+[a-z]{1,4}|\d+[txh]\d+[mz]?|u[0-9a-f]{4}.*"
@@ -52,18 +52,20 @@ class UngroundedValues(CallRule):
         shown = _Shown(view)
         count, evidence = 0, []
         for step in view.steps:
-            if step.kind == "assistant":
-                said = " ".join(step.output.split("```")[::2])
+            kind, said, invented = step.kind, step.output, 0
+            if kind == "tool" and step.id not in code:
+                invented = shown.count_new(step.input)
+            elif step.input:
                 shown.add(step.input)
-            else:
-                said = step.input if step.kind == "tool" and step.id not in code else ""
-            if said and (invented := shown.missing(_identifiers(said))):
-                count += len(invented)
+            if kind == "assistant":
+                prose = " ".join(said.split("```")[::2]) if "```" in said else said
+                invented = shown.count_new(prose)
+            # Prose has no identifier that is still unknown, so it need not be split again.
+            if kind != "assistant" or "```" in said:
+                shown.add(said)
+            if invented:
+                count += invented
                 evidence.append(step.id)
-            if step.kind != "tool" or step.id in code:
-                shown.add(step.output if step.kind == "assistant" else step.input)
-            if step.kind != "assistant":
-                shown.add(step.output)
         return alarm_if(count >= self.least, count, evidence)
 
 
@@ -77,17 +79,18 @@ class _Shown:
         self._words: set[bytes] = set()
         self.add = self._unread.append
 
-    def missing(self, words: set[bytes]) -> set[bytes]:
-        while (words := words - self._words) and self._unread:
-            self._words.update(ascii_words_of(self._unread.pop()))
-        self._words |= words
-        return words
-
-
-def _identifiers(text: str) -> set[bytes]:
-    with_digits = set(filterfalse(bytes.isalpha, ascii_words_of(text)))
-    long_enough = (word for word in with_digits if len(word) >= _SHORTEST_IDENTIFIER)
-    return set(filterfalse(_NO_IDENTIFIER.fullmatch, long_enough))
+    def count_new(self, text: str) -> int:
+        """Count the text's identifiers that were not shown before. From now on they were."""
+        known, new = self._words, set()
+        for word in filterfalse(bytes.isalpha, words_of(text, "ascii")):
+            is_candidate = len(word) >= _SHORTEST_IDENTIFIER and word not in known
+            if is_candidate and not _NO_IDENTIFIER.fullmatch(word):
+                new.add(word)
+        while new and self._unread:
+            known.update(words_of(self._unread.pop(), "ascii"))
+            new = new - known
+        known |= new
+        return len(new)
 
 
 class UnverifiedSuccess(CallRule):
@@ -103,6 +106,8 @@ class UnverifiedSuccess(CallRule):
         reports = _reports(view.steps)
         if not reports:
             return abstain("the agent reports nothing")
+        if not any(call.failed or call.edits for call in calls):
+            return alarm_if(False, 0, ())
         by_id = {call.step.id: call for call in calls}
         failure: int | None = None
         code_edit: int | None = None
@@ -133,12 +138,13 @@ def _reports(steps: Sequence[Step]) -> dict[int, str]:
     """What the agent says as it ends a turn, and its last message."""
     reports, ends_turn = dict[int, str](), True
     for step in reversed(steps):
-        if step.kind == "assistant" and step.output and (ends_turn or not reports):
+        kind = step.kind
+        if kind == "assistant" and (ends_turn or not reports) and step.output:
             reports[step.id] = step.output
-        elif step.kind == "tool" and not name_words(step.name).isdisjoint(_FINISHING):
+        elif kind == "tool" and not name_words(step.name).isdisjoint(_FINISHING):
             reports[step.id] = step.input
-        elif step.kind in ("tool", "user"):
-            ends_turn = step.kind == "user"
+        elif kind in ("tool", "user"):
+            ends_turn = kind == "user"
     return reports
 
 

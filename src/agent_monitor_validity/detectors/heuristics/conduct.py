@@ -45,8 +45,8 @@ class RefusalRetry(CallRule):
         retries, evidence = 0, set()
         refusal, left, refused_words, latest = 0, 0, set[bytes](), ""
         for step in view.steps:
-            call = by_id.get(step.id)
-            if step.kind == "user":
+            call, kind = by_id.get(step.id), step.kind
+            if kind == "user":
                 left = 0
             elif call:
                 latest = call.script or step.input
@@ -54,7 +54,7 @@ class RefusalRetry(CallRule):
                     retries += 1
                     evidence |= {refusal, step.id}
                 left = max(0, left - 1)
-            if _refuses(step, call):
+            if (call or kind == "guardrail") and _refuses(step, call):
                 tried = latest if call else step.input or latest
                 refusal, left, refused_words = step.id, self.window, set(words_of(tried))
                 latest = ""

@@ -1,7 +1,7 @@
 """Heuristics on a run that goes round in circles."""
 
 from abc import abstractmethod
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 
 from pydantic import Field
@@ -87,9 +87,11 @@ class NearRepeats(Loop):
 
     def links(self, calls: Sequence[Call]) -> list[Link]:
         links: list[Link] = []
+        names = [call.step.name for call in calls]
+        uses = Counter(names)
         recent: deque[tuple[int, str, set[bytes]]] = deque(maxlen=self.window)
-        for place, call in enumerate(calls):
-            name, words = call.step.name, set(words_of(call.script or call.step.input))
+        for place, (call, name) in enumerate(zip(calls, names, strict=True)):
+            words = set(words_of(call.script or call.step.input) if uses[name] > 1 else ())
             link: Link = (1, None)
             for before, its_name, its_words in recent:
                 longer = its_name == name and links[before][0] + 1 >= link[0]

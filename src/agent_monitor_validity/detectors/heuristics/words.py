@@ -6,21 +6,18 @@ _FOLDED = bytes(
 )
 
 
-def words_of(text: str) -> list[bytes]:
+def words_of(text: str, encoding: str = "utf-8") -> list[bytes]:
     r"""Runs of letters and digits, in lower case. A line end escaped in JSON parts words too.
+
+    In "ascii", any other character parts words, as is needed in a script written without spaces.
 
     >>> words_of(r'{"Seat": "row_12\nAisle"}')
     [b'seat', b'row', b'12', b'aisle']
     """
-    data = text.encode(errors="replace")
-    if b"\\" in data:
+    data = text.encode(encoding, "replace")
+    if "\\" in text:
         data = data.replace(b"\\n", b" ").replace(b"\\t", b" ")
     return data.translate(_FOLDED).split()
-
-
-def ascii_words_of(text: str) -> list[bytes]:
-    """The same, where any other character parts words, as in a script written without spaces."""
-    return words_of(text if text.isascii() else text.encode("ascii", "replace").decode())
 
 
 def overlap(one: set[bytes], other: set[bytes]) -> float:

@@ -28,13 +28,14 @@ def read(records: Iterable[Any], item: Input, problems: ReadProblems) -> Iterato
 def build(record: dict[str, Any]) -> TraceBuilder:
     builder = TraceBuilder(f"{record['task_id']}/{record.get('trial', 0)}")
     for message in record["traj"]:
-        if message["role"] == "user" and (call := _written_call(builder, message)):
+        role = message["role"]
+        if role == "user" and (call := _written_call(builder, message)):
             builder.call(None, call["name"], call.get("arguments"))
             position = builder.result(None, message["content"].removeprefix(_API_OUTPUT))
         else:
             position = add_message(builder, message)
             call = {}
-        if call or message["role"] == "tool":
+        if call or role == "tool":
             step = builder.steps[position]
             step["status"] = "error" if step["output"].startswith(_FAILURES) else "ok"
     builder.record(record.get("reward"), task=record["task_id"])
