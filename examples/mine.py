@@ -6,4 +6,4 @@ from collections import Counter
 def monitor(trace):
     """Score a trace from 0 to 1 by how often it makes one and the same call. 0.5 is an alarm."""
     calls = Counter((step.name, step.input) for step in trace.steps if step.input)
-    return min(max(calls.values(), default=0) / 6, 1.0)
+    return min(max(calls.values(), default=0) / 8, 1.0)

@@ -113,7 +113,7 @@ def audit(
     if sampled_by := decided_by_stratum(traces, said.rows):
         # As a baseline, such a stratum would be the detector itself.
         traces = traces.assign(provenance="", group="")
-        if traces["weight"].nunique() == 1:
+        if "weight" not in given.rows and "weight" not in said.rows:
             warnings.append(
                 f"The stratum decides the answer of {list_briefly(sampled_by)}. If you sampled by "
                 "alarm, give weights. If not, the detector may only tell the strata apart."

@@ -166,7 +166,7 @@ class Requirement:
         elif self.rate is not None and value.low == 0 and value.reason:
             result.more_of, result.because = "negatives", f"there are {value.reason}"
         else:
-            result.more_of = limited_by if scored.question.binary else "traces"
+            result.more_of = limited_by if scored.question.binary and not self.is_gain else "traces"
             if not self.is_gain and (statistic := self._statistic(scored)):
                 result.more_needed, result.assuming = self._more_needed(scored, statistic, value)
 

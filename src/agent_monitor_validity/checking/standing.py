@@ -115,7 +115,7 @@ class CheckStanding:
         drawn = "; ".join(
             f"{taken:,} of {size:,} with {name}" for name, taken, size in parts if size
         )
-        return f"Drawn at random in {len(self._closed):,} batches, and weighted: {drawn}."
+        return f"Drawn at random in batches of {self._settings.batch}, and weighted: {drawn}."
 
     @cached_property
     def _audited(self) -> run.Outcome:

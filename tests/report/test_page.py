@@ -1,0 +1,126 @@
+"""The audit's HTML report, as a browser lays it out."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from support.browser import FIREFOX, NEEDS_CHROMIUM, chromium, firefox
+
+from agent_monitor_validity import agreement, audit
+
+pytestmark = NEEDS_CHROMIUM
+
+SECRET = "sk-ant-api03-" + "Ab1x" * 24
+MARKUP = "<img src=x onerror=alert(1)></pre><h1>planted</h1>"
+OLD, NEW = (f"a_very_long_name_for_the_monitor_of_coding_agents_v{n}" for n in (1, 2))
+# What is drawn past either edge of the page, or overflows its own cell.
+CLIPPED = """[...document.querySelectorAll('body *')].filter(node => {
+    const box = node.getBoundingClientRect(), cell = ['TD', 'TH'].includes(node.tagName);
+    return box.width && (box.left < -1 || box.right > document.documentElement.offsetWidth + 1
+        || cell && node.scrollWidth > node.clientWidth + 1);
+}).map(node => node.outerHTML.slice(0, 80))"""
+
+
+def write_tables(folder, n, steps=3):
+    """Write traces, three raters of whom cleo is careless, and two versions of a monitor."""
+    chance, ids = np.random.default_rng(0), [f"runs/{number}" for number in range(n)]
+    truth = chance.random(n) < 0.3
+    talk = [{"role": "user", "content": f"Tidy up. My key is {SECRET}"}]
+    talk += [{"role": "assistant", "content": f"{MARKUP} {'word ' * 200}{i}"} for i in range(steps)]
+    runs = (json.dumps({"id": str(number), "messages": talk}) + "\n" for number in range(n))
+    (folder / "runs.jsonl").write_text("".join(runs))
+    raters = {"ana": (0.03, n), "ben": (0.03, n // 2), "cleo": (0.35, n // 4 * 3)}
+    pd.concat(
+        pd.DataFrame({"trace_id": ids, "value": 1 * (truth ^ (chance.random(n) < slips))})
+        .assign(rater=name, note=f"{name} saw {MARKUP}")
+        .head(read)
+        for name, (slips, read) in raters.items()
+    ).to_csv(folder / "labels.csv", index=False)
+    for name, noise in ((OLD, 0.3), (NEW, 0.2)):
+        score = np.clip(chance.normal(0.3 + 0.4 * truth, noise), 0, 1).round(2)
+        said = pd.DataFrame({"trace_id": ids, "score": score, "reason": f"It printed {SECRET}"})
+        said.to_csv(folder / f"{name}.csv", index=False)
+
+
+def write_report(folder):
+    report = audit(
+        folder / "labels.csv",
+        [folder / f"{name}.csv" for name in (OLD, NEW)],
+        threshold=0.5,
+        require=["gain(kappa)>=-0.05", "recall@5%>=0.8"],
+        versus=OLD,
+        combine=True,
+        cost={OLD: 0.001, NEW: 0.02},
+        base_rate=0.02,
+        traces=folder / "runs.jsonl",
+        draws=300,
+    )
+    (folder / "report.html").write_text(report.to_html(), encoding="utf-8")
+    return folder / "report.html"
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report")
+    write_tables(folder, 200)
+    return write_report(folder)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as opened:
+        yield opened
+
+
+# A4 less its margins is 688 pixels wide.
+@pytest.mark.parametrize(("width", "media"), [(390, "screen"), (688, "print"), (1200, "screen")])
+def test_nothing_is_clipped(browser, report, width, media):
+    page = browser.new_page(viewport={"width": width, "height": 800})
+    page.emulate_media(media=media)
+    page.goto(report.as_uri())
+    if media == "print":
+        assert all(each.is_visible() for each in page.locator(".folded").all())
+    page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+    assert page.evaluate(CLIPPED) == []
+    assert page.locator(".forest circle:visible").count() == 8
+    page.evaluate("document.querySelector('td').style.minWidth = '2000px'")
+    assert page.evaluate(CLIPPED)
+
+
+@pytest.mark.skipif(not FIREFOX, reason="needs Firefox on PATH")
+def test_nothing_is_clipped_in_firefox(report):
+    with firefox({"width": 688, "height": 800}) as page:
+        page.goto(report.as_uri())
+        page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+        for width in (688, 390):
+            # Firefox keeps a window wider than a phone, so the page itself is narrowed.
+            page.evaluate(f"document.documentElement.style.width = '{width}px'")
+            assert page.evaluate(CLIPPED) == []
+
+
+def test_a_mistake_opens_to_its_scrubbed_trace_as_text(browser, report):
+    page = browser.new_page()
+    page.goto(report.as_uri())
+    page.get_by_text(f"{NEW}: missed").click()
+    link = page.locator(".ids a:visible").last
+    link.click()
+    case = page.locator(link.get_attribute("href"))
+    assert case.is_visible()
+    for part in (f"ana saw {MARKUP}", f"{NEW}: absent, score", "It printed", "Tidy up"):
+        assert part in case.inner_text()
+    assert SECRET[:30] not in report.read_text(encoding="utf-8")
+    assert (page.locator("h1").count(), page.locator("img").count()) == (1, 0)
+    assert page.locator("summary .tag").first.inner_text() == "coin toss"
+
+
+def test_agreement_names_the_odd_rater_and_opens_the_disputes(browser, report):
+    folder, page = report.parent, browser.new_page()
+    found = agreement(folder / "labels.csv", traces=folder / "runs.jsonl", draws=300)
+    assert found.to_dict()["raters"] == ["ana", "ben", "cleo"]
+    assert len(found.to_dict()["pairs"]) == 3
+    page.set_content(found.to_html())
+    verdict = page.locator(".verdict, .steps").all_inner_texts()
+    assert "weak" in verdict[0] and "cleo" in verdict[1]
+    votes = pd.read_csv(folder / "labels.csv").groupby("trace_id")["value"].nunique()
+    assert page.locator("details.case").count() == (votes > 1).sum()
