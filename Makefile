@@ -30,7 +30,9 @@ bench: setup
 	@status=0; for script in scripts/bench_*.py; do $(BIN)/python $$script || status=1; done; exit $$status
 
 coverage: setup
-	$(BIN)/python scripts/interval_coverage.py $(ARGS)
+	@status=0; for script in interval_coverage false_passes check_simulation; do \
+		$(BIN)/python scripts/$$script.py $(ARGS) || status=1; done; \
+	$(BIN)/python scripts/check_replay.py && exit $$status
 
 local-judge: setup
 	$(BIN)/python scripts/local_judge.py $(ARGS)

@@ -1,7 +1,8 @@
 """Intervals and the audit command against their peers, side by side, in CPU seconds."""
 
-import csv
+import itertools
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -10,17 +11,21 @@ from pathlib import Path
 
 import krippendorff
 import numpy as np
+import pandas as pd
 from scipy.stats import bootstrap
 from sklearn.metrics import cohen_kappa_score
 from threadpoolctl import threadpool_limits
 
+import agent_monitor_validity as amv
 from agent_monitor_validity.stats.alpha import Alpha
 from agent_monitor_validity.stats.binary import Confusion
-from agent_monitor_validity.stats.bootstrap import Bootstrap, Design
+from agent_monitor_validity.stats.bootstrap import Bootstrap
+from agent_monitor_validity.stats.design import Design
 
 LABELS, DETECTORS, DRAWS = 20, 6, 10_000
 LOOP_SLICE = 100
 AMV = Path(sys.executable).with_name("amv")
+IMPORTS = (sys.executable, "-c", "import pandas, scipy.stats")
 
 
 def check(what, value, least=None, most=None):
@@ -86,33 +91,43 @@ def vectorised(one_label):
     return LABELS * (cpu(interval, alpha, 1) + DETECTORS * cpu(interval, kappa, 2))
 
 
-def process(*command):
+def process(*command, expected=0):
     """CPU seconds and peak megabytes of a whole process, with one BLAS thread."""
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     child = subprocess.Popen(command, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"}, **quiet)
     _, status, usage = os.wait4(child.pid, 0)
-    if status:
+    if os.waitstatus_to_exitcode(status) != expected:
         sys.exit(f"{command} failed")
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (
         2**20 if sys.platform == "darwin" else 1024
     )
 
 
-def audit_command(folder, n, labels, detectors, raters):
-    said = answers(n, labels, detectors)
-    paths = [folder / f"{name}-{n}-{raters}.csv" for name in ("labels", "predictions")]
-    authors = {"rater": range(raters), "detector": range(2, 2 + detectors)}
-    for path, (role, who) in zip(paths, authors.items(), strict=True):
-        with path.open("w", newline="") as stream:
-            writer = csv.writer(stream)
-            writer.writerow(["trace_id", "label", role, "value"])
-            for label in range(labels):
-                for author in who:
-                    values = enumerate(said[label, author].tolist())
-                    writer.writerows(
-                        (f"t{i}", f"c{label}", f"a{author}", int(v)) for i, v in values
-                    )
+def tables(folder, n, labels, detectors, raters, scores=False, strata=1):
+    """Write a table of labels and one of predictions, and return their paths."""
+    said, rng = answers(n, labels, detectors), np.random.default_rng(1)
+    ids, paths = "t" + pd.Series(np.arange(n)).astype(str), []
+    for role, who in {"rater": range(raters), "detector": range(2, 2 + detectors)}.items():
+        parts = []
+        for label, author in itertools.product(range(labels), who):
+            part = {"trace_id": ids, "label": f"c{label}", role: f"a{author}"}
+            part["value"] = values = 1 * said[label, author]
+            if role == "detector" and scores:
+                part["score"] = ((values + rng.random(n)) / 2).round(4)
+            if role == "rater" and strata > 1:
+                part |= {"stratum": np.arange(n) % strata, "weight": 1 + np.arange(n) % strata}
+            parts.append(pd.DataFrame(part))
+        paths.append(folder / f"{role}-{n}-{raters}-{strata}.csv")
+        pd.concat(parts).to_csv(paths[-1], index=False)
+    return paths
+
+
+def audit(*paths):
     return AMV, "audit", *paths, "--json"
+
+
+def least_times(*commands):
+    return np.min([[process(*command)[0] for command in commands] for _ in range(3)], axis=0)
 
 
 def intervals():
@@ -123,27 +138,49 @@ def intervals():
             mine, loop, scipy = cpu(ours, said), looped(said[0]), vectorised(said[0])
         print(f"n = {n}: ours {mine:.2f} s, loop {loop:,.0f} s, vectorised SciPy {scipy:.1f} s")
         yield check(f"n = {n}: times faster than the loop", loop / mine, least=1000)
-        yield check(f"n = {n}: times faster than scipy.stats.bootstrap", scipy / mine, least=20)
+        yield check(f"n = {n}: times faster than scipy.stats.bootstrap", scipy / mine, least=50)
 
 
-def processes(folder):
-    commands = [
-        (sys.executable, "-c", "import pandas, scipy.stats"),
-        *(audit_command(folder, 300, LABELS, DETECTORS, raters) for raters in (1, 2)),
+def small_audits(folder):
+    imports, one, two, full, pandas, helping = least_times(
+        IMPORTS,
+        *(audit(*tables(folder, 300, LABELS, DETECTORS, raters)) for raters in (1, 2)),
+        audit(*tables(folder, 300, LABELS, DETECTORS, 2, scores=True, strata=3)),
         (sys.executable, "-c", "import pandas"),
         (AMV, "--help"),
-    ]
-    rounds = [[process(*command)[0] for command in commands] for _ in range(3)]
-    imports, one, two, pandas, helping = np.min(rounds, axis=0)
-    yield check("audit, 300 x 20 x 6, over importing pandas and SciPy", one / imports, most=2.5)
-    yield check("the same with two raters", two / imports, most=2.5)
+    )
+    yield check("audit, 300 x 20 x 6, over importing pandas and SciPy", one / imports, most=2)
+    yield check("the same with two raters", two / imports, most=2)
+    yield check("the same with two raters, scores and strata", full / imports, most=2)
     yield check("amv --help over importing pandas", helping / pandas, most=1)
-    small, large = (process(*audit_command(folder, n, 5, 2, 1)) for n in (10_000, 100_000))
-    print(f"audit, 5 labels x 2 detectors: {small[0]:.1f} s and {large[0]:.1f} s")
-    yield check("100,000 traces over 10,000, time", large[0] / small[0], most=11)
-    yield check("100,000 traces, peak MB", large[1], most=2000)
+
+
+def large_audits(folder):
+    paths = tables(folder, 300_000, 1, 1, 1, scores=True)
+    reading = f"{IMPORTS[-1]}, sys; [pandas.read_csv(path) for path in sys.argv[1:]]"
+    floor, mine = least_times((sys.executable, "-c", reading, *paths), audit(*paths))
+    yield check("300,000 traces with scores, over the imports and reading", mine / floor, most=4)
+    _, peak = process(*audit(*tables(folder, 3_000_000, 1, 1, 1, scores=True)))
+    yield check("3,000,000 traces with scores, peak MB", peak, most=4000)
+
+
+def a_batch(folder):
+    _, predictions = tables(folder, 100_000, 1, 1, 1, scores=True)
+    truth, labels = answers(100_000, 1, 1)[0, 0], folder / "batch.csv"
+    # The bar is at the truth, so that the check goes on to another batch.
+    ids = amv.check(folder / "check", predictions, require="sensitivity>=0.95").to_label
+    values = [int(truth[int(name[1:])]) for name in ids]
+    pd.DataFrame({"trace_id": ids, "value": values}).to_csv(labels, index=False)
+    rounds = []
+    for copy in (shutil.copytree(folder / "check", folder / f"check-{n}") for n in range(3)):
+        closing = process(AMV, "check", copy, "--labels", labels, "--json", expected=1)
+        assert (copy / "to-label-2.csv").is_file()
+        rounds.append([process(*IMPORTS)[0], closing[0]])
+    imports, mine = np.min(rounds, axis=0)
+    yield check("a check's next batch of 100,000 traces, over the imports", mine / imports, most=3)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        sys.exit(not all([*intervals(), *processes(Path(scratch))]))
+        parts = (part(Path(scratch)) for part in (small_audits, large_audits, a_batch))
+        sys.exit(not all([*intervals(), *itertools.chain(*parts)]))

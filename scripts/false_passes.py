@@ -169,8 +169,8 @@ def audited(name, pool, sample, truths, rng):
     scores = np.where(pool["silent"], np.nan, pool["score"])
     said = pd.DataFrame({"trace_id": pool["task"], "value": answers, "score": scores})
     bars = [f"{bar}>={truth:.9f}" for bar, truth in truths.items()]
-    found = amv.audit(labels, said, require=bars, draws=DRAWS).to_dict()["requirements"]
-    return [each["verdict"] == "meets" for each in found]
+    found = amv.audit(labels, said, require=bars, intersection=True, draws=DRAWS).to_dict()
+    return [each["verdict"] == "meets" for each in found["requirements"]]
 
 
 def passes(job):

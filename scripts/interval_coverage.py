@@ -21,9 +21,12 @@ from agent_monitor_validity.boards.metrics import METRICS
 from agent_monitor_validity.boards.planning import chances
 from agent_monitor_validity.stats import binary, deployment, ranking
 from agent_monitor_validity.stats.alpha import Alpha, pooled
-from agent_monitor_validity.stats.bootstrap import Bootstrap, Design
+from agent_monitor_validity.stats.bootstrap import Bootstrap
+from agent_monitor_validity.stats.calibration import CalibrationErrors
 from agent_monitor_validity.stats.categories import CategoryConfusion
 from agent_monitor_validity.stats.ceiling import Ceiling
+from agent_monitor_validity.stats.curves import Curve, RecallAt
+from agent_monitor_validity.stats.design import Design
 from agent_monitor_validity.stats.estimate import Estimate
 from agent_monitor_validity.text import aligned
 
@@ -116,6 +119,9 @@ def estimates(design, said, draws, seed, deployed):
         "accuracy difference": ranking.MeanContrast(*right),
         "MRR": ranking.Mean(boot, said["reciprocal rank"], everything),
     }
+    curve = Curve(boot, truth, said["score"], everything)
+    recalls = [RecallAt(curve, rate) for rate in (0.01, 0.05)]
+    errors = CalibrationErrors(boot, truth, ndtr(said["score"] - 1.5), everything)
     labels = [alpha(pair) for pair in said["others"]]
     names = ("kappa", "sensitivity", "specificity", "ppv", "npv", "prevalence", "f1", "mcc", "ac1")
     found = {name: METRICS[name].on(a).estimate() for name in names}
@@ -123,6 +129,9 @@ def estimates(design, said, draws, seed, deployed):
     found["kappa, 3 categories"] = first.kappa().estimate()
     found["its difference"] = first.lead_over(second).estimate()
     found |= {name: statistic.padded().estimate() for name, statistic in asked.items()}
+    found |= {f"recall at {each.rate:.0%}": each.estimate() for each in recalls}
+    found["average precision"] = curve.average_precision()
+    found["Brier score"], found["calibration error"] = errors.brier(), errors.ece()
     found["pooled alpha"] = pooled([asked["alpha"], *labels]).estimate()
     found["PPV at a base rate"] = deployment.ppv_at(a, 0.02)
     for population, counts in deployed.items():

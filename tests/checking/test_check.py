@@ -226,3 +226,13 @@ def test_python_goes_from_traces_to_a_notebook(tmp_path):
     ids = package.check(tmp_path / "check", table).to_label
     report = package.check(tmp_path / "check", labels=dict.fromkeys(ids, False))
     assert report.labelled == 50 and report._repr_html_().startswith("<iframe sandbox")
+
+
+def test_the_plan_command_forecasts_from_predictions(amv, world, tmp_path):
+    world()
+    flags = "plan", "--predictions", tmp_path / "predictions.csv", "--require", "kappa>=0.3"
+    scenarios = json.loads(amv(*flags, "--json").out)["scenarios"]
+    needs = [scenario["bars"][0]["labels"] for scenario in scenarios]
+    assert needs == sorted(needs, reverse=True) and needs[0] > needs[-1]
+    assert f" {needs[0]:,} " in amv(*flags).out
+    assert amv(*flags, "--prevalence", 0.9).status == 2

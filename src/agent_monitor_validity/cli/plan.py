@@ -1,7 +1,8 @@
 """`amv plan`."""
 
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -14,6 +15,15 @@ app = typer.Typer()
 @app.command()
 def plan(
     study: StudyDir = Path(),
+    predictions: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Forecast the labels that `amv check` needs for these."),
+    ] = None,
+    detector: Annotated[str | None, typer.Option(help="With --predictions: which one.")] = None,
+    label: Annotated[str | None, typer.Option(help="With --predictions: which label.")] = None,
+    threshold: Annotated[
+        float | None, typer.Option(help="With --predictions: the least score that is an alarm.")
+    ] = None,
     traces: Annotated[
         int | None, typer.Option(help="Plan this many traces, in place of the study's design.")
     ] = None,
@@ -35,6 +45,20 @@ def plan(
     as_json: AsJson = False,
 ) -> None:
     """Say what interval widths and power to expect of a design, and the hours it takes."""
+    if predictions:
+        from .. import api
+        from ..checking.plan import forecast_lines
+
+        found = api.plan(
+            predictions,
+            require=require or "kappa>=0.4",
+            sensitivity=sensitivity,
+            prevalence=prevalence or (),
+            detector=detector,
+            label=label,
+            threshold=threshold,
+        )
+        return _deliver(found, as_json, forecast_lines)
     from ..auditing.plan import plan, simple_design
     from ..boards.planning import Scenario
     from ..prereg.plan import MANIFEST
@@ -55,9 +79,15 @@ def plan(
     else:
         design = simple_design(250 if traces is None else traces, per_task, core_share)
         found = plan(design, scenarios, bars, seed)
+    return _deliver(found, as_json, plan_summary)
+
+
+def _deliver(
+    found: dict[str, Any], as_json: bool, lines: Callable[[dict[str, Any]], Iterable[str]]
+) -> None:
     for warning in found["warnings"]:
         warn(warning)
     if as_json:
         print(json_text(found), end="")
     else:
-        say(*plan_summary(found))
+        say(*lines(found))
