@@ -75,7 +75,7 @@ def test_awkward_ids_come_back_from_every_format(amv, suffix):
 @pytest.mark.parametrize("suffix", ["csv", "tsv"])
 def test_delimited_text_is_what_the_common_writer_makes_of_the_rows(amv, traces, suffix):
     note = '=a,"b"\t\r\nc'
-    Path("noting.py").write_text(f"def check(view): return {dict(score=0.25, note=note)}")
+    Path("noting.py").write_text(f"def check(view): return dict(score=0.25, note={note!r})")
     messages = [{"role": "user", "content": "Hello."}]
     (traces / "tau.json").write_text(json.dumps([{"task_id": "-a,b", "traj": messages}]))
     for out in (f"p.{suffix}", "p.jsonl"):
