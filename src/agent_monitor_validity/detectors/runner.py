@@ -127,14 +127,16 @@ class Panel:
 
         def ask(name: str) -> list[Verdict]:
             if name not in said:
-                own = case
+                own = cases[0]
                 if self.entries[name].repeats:
-                    own = replace(case, ask_model=partial(_afresh, case.ask_model, name))
+                    own = replace(own, ask_model=partial(_afresh, own.ask_model, name))
                 said[name] = self._verdicts(name, own)
             return said[name]
 
-        case = Case(trace_id, view, recorded, ask, ask_model or self._ask_model, self.labels)
-        return {name: ask(name) for name in names}
+        cases = [Case(trace_id, view, recorded, ask, ask_model or self._ask_model, self.labels)]
+        verdicts = {name: ask(name) for name in names}
+        cases.clear()  # A case and `ask` hold each other, which would keep the trace in memory.
+        return verdicts
 
     def requests(
         self,
