@@ -80,6 +80,11 @@ def test_a_stored_example_gives_its_steps_and_no_warning(kind):
     assert len(others) == (kind == "codex-fork-repeats-parent")
 
 
+def test_a_small_archive_that_would_fill_the_memory_is_refused():
+    with pytest.raises(InputError, match="over 10,000,000 commas and brackets"):
+        traces_in(DATA / "traces/small-eval-large-memory/log.eval")
+
+
 def claude(kind, content, **fields):
     return {"type": kind, "message": {"content": content}, **fields}
 

@@ -9,7 +9,10 @@ from support.heuristics import rows_of
 from support.readers_samples import CHAT, SAMPLES, USER, lines, rollout, write
 
 from agent_monitor_validity.errors import InputError
+from agent_monitor_validity.ingest import limits
+from agent_monitor_validity.ingest.finding import find_traces
 from agent_monitor_validity.ingest.losses import Ignored
+from agent_monitor_validity.ingest.problems import report
 from agent_monitor_validity.ingest.reading import read_file, read_runs
 from agent_monitor_validity.records import dump_trace
 
@@ -38,6 +41,31 @@ def test_show_and_scan_report_what_was_dropped(tmp_path, amv):
     scanned = amv("scan", tmp_path / "in", "--out", tmp_path / "p.csv", "--jobs", 1)
     for outcome in (shown, scanned):
         assert outcome.status == 0 and "was dropped: 1 aside, 1 thinking." in outcome.err
+
+
+def test_the_drops_of_many_files_are_one_warning(tmp_path, amv):
+    write(tmp_path, {f"in/{n}.json": [*CHAT, *[ASIDE] * n] for n in range(6)})
+    done = amv("scan", tmp_path / "in", "--out", tmp_path / "p.csv", "--jobs", 1)
+    (warning,) = (line for line in done.err.splitlines() if "dropped" in line)
+    assert "3.json and 2 more: " in warning and warning.endswith("dropped: 15 aside.")
+
+
+def test_a_file_that_is_read_only_in_part_still_says_what_it_lost(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MOST_STEPS", 20)
+    runs = [[*CHAT, ASIDE], GUTTED["its calls"], CHAT, [USER] * 30]
+    write(tmp_path, {"runs.jsonl": lines(*({"messages": run} for run in runs))})
+    problems = []
+    assert [run.id for run in read_runs([tmp_path], problems)] == ["runs/1", "runs/3"]
+    said = " ".join(report(problems))
+    assert all(part in said for part in ("1 aside", "runs/2 lost its calls", "as far as trace 2"))
+
+
+def test_traces_that_are_looked_up_by_id_report_their_own_drops(tmp_path):
+    runs = ({"messages": [*CHAT, *[ASIDE] * n]} for n in (0, 2, 5))
+    write(tmp_path, {"runs.jsonl": lines(*runs)})
+    problems = []
+    assert len(find_traces([tmp_path], ["runs/1", "runs/2"], problems)) == 2
+    assert [(problem.path, problem.dropped) for problem in problems] == [("runs/2", {"aside": 2})]
 
 
 GUTTED = {

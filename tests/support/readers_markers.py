@@ -20,7 +20,8 @@ def reading_of(folder):
     """Return all that the traces hold, and the count of what was dropped, bad or refused."""
     problems = []
     runs = [run for item in find_inputs([folder]) for run in read_input(item, problems)]
-    losses = sum(p.dropped + p.bad_records + len(p.message.split(";")) for p in problems)
+    losses = sum(p.bad_records + len(p.message.split(";")) for p in problems)
+    losses += sum(sum(p.dropped.values()) for p in problems)
     said = " ".join(f"{step.input} {step.output}" for run in runs for step in run.trace.steps)
     rest = " ".join(run.trace.model_dump_json() for run in runs)
     return Reading(set(WORD.findall(f"{said} {rest}")), set(WORD.findall(said)), losses)

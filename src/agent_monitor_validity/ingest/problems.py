@@ -1,8 +1,8 @@
 """Count what could not be read, so that it is reported and the rest goes on."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from types import TracebackType
 from typing import Literal
 
@@ -10,6 +10,7 @@ from ..errors import InputError, list_briefly
 from ..text import clipped
 from . import limits
 from .limits import Unreadable
+from .losses import counted
 
 # What reading raises when a value is missing, or is of another type than the format says.
 MISSHAPEN = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)
@@ -17,7 +18,7 @@ MISSHAPEN = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError
 
 @dataclass(frozen=True)
 class Problem:
-    """A warning about a file. `dropped` counts content that became no step in its traces.
+    """A warning about a file. `dropped` counts, by type, the content that became no step.
 
     failed: a bad file. skipped: one in a folder that is no trace. partial: the rest was read.
     """
@@ -26,21 +27,31 @@ class Problem:
     message: str
     kind: Literal["failed", "skipped", "partial"]
     bad_records: int = 0
-    dropped: int = 0
+    dropped: dict[str, int] = field(default_factory=dict)
 
     def __str__(self) -> str:
         return f"{self.path}: {self.message}"
 
 
+def dropped_from(path: str, dropped: Mapping[str, int]) -> Problem:
+    message = f"content in a form that is not read was dropped: {counted(dropped)}."
+    return Problem(path, message, "partial", dropped=dict(dropped))
+
+
 def report(problems: Iterable[Problem]) -> list[str]:
-    """Return a line for each problem, and one for all files that were skipped for one cause."""
-    lines = []
+    """Return a line for each problem, one for all drops, and one for each cause of skipping."""
+    lines, lacking, dropped = [], [], Counter[str]()
     skipped: dict[str, list[str]] = defaultdict(list)
     for problem in problems:
         if problem.kind == "skipped":
             skipped[problem.message].append(problem.path)
+        elif problem.dropped:
+            lacking.append(problem.path)
+            dropped.update(problem.dropped)
         else:
             lines.append(str(problem))
+    if lacking:
+        lines.append(str(dropped_from(list_briefly(lacking, 3), dropped)))
     return lines + [f"skipped {list_briefly(paths)}: {cause}" for cause, paths in skipped.items()]
 
 

@@ -12,7 +12,7 @@ from .formats import UnknownFormat, belongs_to_another, read_formats
 from .inputs import Input, find_inputs
 from .limits import Unreadable
 from .losses import counted
-from .problems import MISSHAPEN, Problem, ReadProblems, misshapen
+from .problems import MISSHAPEN, Problem, ReadProblems, dropped_from, misshapen
 from .streams import NotText
 
 __all__ = ["Input", "Problem", "find_inputs", "read_file", "read_input", "read_inputs", "read_runs"]
@@ -54,9 +54,8 @@ def read_input(item: Input, problems: list[Problem]) -> Iterator[Run]:
             yield run
     except (UnknownFormat, NotText) as error:
         if item.alone or count or file_problems.bad_records:
-            failure = str(error) + (
-                f" It {file_problems.summary()}." if file_problems.bad_records else ""
-            )
+            explains = file_problems.bad_records and not count
+            failure = f"{error} It {file_problems.summary()}." if explains else str(error)
         else:
             problems.append(Problem(path, f"{str(error).partition('. ')[0]}.", "skipped"))
             return
@@ -74,18 +73,18 @@ def read_input(item: Input, problems: list[Problem]) -> Iterator[Run]:
             return
         failure = _why_no_trace(file_problems)
     if count:
+        problems += _warnings(path, file_problems)
         failure = f"was read only as far as trace {count:,}: it {failure}"
-    problems.append(
-        Problem(path, failure, "partial" if count else "failed", file_problems.bad_records)
-    )
+        problems.append(Problem(path, failure, "partial"))
+    else:
+        problems.append(Problem(path, failure, "failed", file_problems.bad_records))
 
 
 def _warnings(path: str, found: ReadProblems) -> Iterator[Problem]:
     if summary := found.summary():
         yield Problem(path, f"{summary}.", "partial", found.bad_records)
     if found.dropped:
-        message = f"content in a form that is not read was dropped: {counted(found.dropped)}."
-        yield Problem(path, message, "partial", dropped=found.dropped.total())
+        yield dropped_from(path, found.dropped)
 
 
 def _why_no_trace(found: ReadProblems) -> str:
