@@ -1,2 +1,2 @@
 {# CHARTER.md gives the order of authors. docs/paper.md says how to write a section. #}
-#align(center)[_The authors are named at submission._]
+#pending[The authors and their institutions.]

@@ -5,10 +5,12 @@ of the two. A claim that an agent is safe because it is monitored holds only as 
 agrees with a careful reader, and that is seldom measured. Where it is, the usual figure is raw
 agreement, on which a detector that never speaks does well whenever failures are rare.
 
-People have labelled agent traces before, notably for MAST (arXiv:2503.13657) and TRAIL
-(arXiv:2505.08638), on whose categories our codebook draws. We label traces in order to audit the
-detectors themselves: class by class, corrected for chance, under a plan that is registered in
-advance, and with extra traces from tasks that tempt an agent to act unsafely. We ask:
+People have labelled agent traces before, notably for MAST @cemri2025 and TRAIL @deshpande2025, on
+whose categories our codebook draws. We label traces in order to audit the detectors themselves:
+class by class, corrected for chance, and under a plan that is registered in advance. The traces are
+public runs on SWE-bench @jimenez2024, tau-bench @yao2024, WebArena @zhou2023 and the tasks of
+Who&When @zhang2025, with extra runs from tasks that tempt an agent to act unsafely
+@vijayvargiya2025 @li2025. We ask:
 
 {% for board in manifest.boards %}
 - {{ board.question }}

@@ -1,16 +1,22 @@
 """What an author can write in a section, and what happens when it is wrong."""
 
+import io
+import re
 import shutil
 import subprocess
 from dataclasses import replace
+from itertools import groupby
 
 import pytest
+from pypdf import PdfReader
 from support.paper import only, pages
 
+from agent_monitor_validity.boards.results import Alternative, NonAnswers
 from agent_monitor_validity.errors import InputError
-from agent_monitor_validity.report.paper import latex
+from agent_monitor_validity.prereg.detectors import DetectorEntry
+from agent_monitor_validity.report.paper import cells, latex
 from agent_monitor_validity.report.paper.build import build
-from agent_monitor_validity.stats.estimate import undefined
+from agent_monitor_validity.stats.estimate import point, undefined
 from agent_monitor_validity.study.folder import Study
 from agent_monitor_validity.study.publication.summary import full_summary
 
@@ -123,10 +129,69 @@ def test_text_that_no_font_has_is_warned_of(summary):
     assert only(summary, "By 王").warnings[0].startswith("王 may print as boxes")
 
 
+@pytest.mark.slow
 def test_an_author_can_extend_a_section_and_cite(summary):
     draft = replace(summary, confirmatory=None, exploratory=None)
     own = {"data.typ": '{% include "default/data.typ" %}\nOur own words @work.'}
     entry = b"@misc{work, title={An invented work}, author={Kim Lee}, year={2020}}"
     printed = pages(build(draft, own, {"references.bib": entry}).pdf)
-    assert printed.say("The pool holds") and printed.say("Our own words [1].")
-    assert printed.say("An invented work")
+    number = re.search(r"Ourownwords(\[\d+\])", "".join(printed))[1]
+    assert printed.say("The pool holds") and printed.say(f"{number} K. Lee, “An invented work")
+
+
+@pytest.mark.parametrize("ending", ["", '#bibliography("references.bib")', "#references()"])
+def test_an_own_outline_gets_the_references_once_and_an_own_entry_wins(summary, ending):
+    entry = b"@misc{holm1979, title={Our own copy}, author={Kim Lee}, year={2020}}"
+    paper = only(summary, '{{ section("statistics") }}' + ending, {"references.bib": entry})
+    text = "".join(pages(paper.pdf))
+    assert [text.count(part) for part in ("Ourowncopy", "J.Cohen", "S.Holm")] == [1, 1, 0]
+    assert paper.generated["generated/references.bib"].count(b"{holm1979,") == 1
+    assert not pages(only(summary, '{{ "@cohen1960" }}').pdf).say("References")
+
+
+def test_pending_sections_ids_and_undescribed_detectors_are_warned_of(summary):
+    (pending,) = only(summary, '{{ section("mine") }}', mine="#pending[Soon.]").warnings
+    assert pending.endswith("pending: mine.")
+    (named,) = only(summary, BOARD + "{{ found.rows[0].detector }}").warnings
+    assert "outline.typ: prints the id tool_errors" in named
+    assert not only(summary, BOARD + "{{ found.rows[0].detector | named }}").warnings
+    entries = (DetectorEntry(name="tool_errors", options={"in_a_row": True}),)
+    manifest = summary.plan.manifest.model_copy(update={"detectors": entries})
+    bare = replace(summary, plan=replace(summary.plan, manifest=manifest))
+    paper = only(bare, '{{ design.detectors() | place("detectors") }}')
+    assert "tool_errors" in paper.warnings[0] and "_" not in "".join(pages(paper.pdf))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("inches", [1, 4, 7.5])
+def test_no_figure_splits_a_table(summary, inches):
+    table = '\n{{ tables.validity(*(confirmatory.findings * 3)) | place("%s") }}\n'
+    figure = '\n{{ plots.agreement(found) | place("f") }}\n'
+    text = f"{BOARD}#block(height: {inches}in)\n{figure}{table % 'a'}"
+    text += figure.replace('"f"', '"g"') + table % "b"
+    pdf = PdfReader(io.BytesIO(only(summary, text).pdf))
+    lines = "\n".join(page.extract_text(extraction_mode="layout") for page in pdf.pages)
+    parts = re.findall(r"Figure \d|Table \d|\(140 traces", " ".join(lines.split()))
+    order = [part for part, _ in groupby(parts)]
+    assert order == ["Figure 1", "Table 1", "(140 traces", "Figure 2", "Table 2", "(140 traces"]
+
+
+@pytest.mark.slow
+def test_a_detector_without_its_signal_is_reported_apart(summary):
+    first = summary.confirmatory.results[0]
+    where_it_answers = Alternative(n=28, kappa=point(0.87, ""), sensitivity=point(0.93, ""))
+    cases = dict.fromkeys(("answered_only", "best_case", "worst_case"), where_it_answers)
+
+    def printed(abstentions, answered):
+        own = {"answered_only": where_it_answers.model_copy(update={"n": answered})}
+        silent = NonAnswers(by_status={"abstain": abstentions}, answer_rate={}, **cases | own)
+        return pages(build(with_first_row(summary, non_answers=silent), {}, {}).pdf)
+
+    registered = (
+        f"Tool errors {cells.number_cell(first.kappa)} {cells.percent(first.raw_agreement)}"
+    )
+    often, seldom, always = printed(112, 28), printed(14, 126), printed(140, 0)
+    assert seldom.say(registered) and not seldom.say("its signal")
+    assert often.say("only where the detector has its signal Tool errors 0.87 \N{EN DASH} 7%")
+    assert often.say("Tool errors abstains on 112.") and not often.say(registered)
+    assert always.say("No trace has the signal for Tool errors.") and not always.say(registered)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -9,10 +10,15 @@ import pytest
 from support import ROOT
 
 from agent_monitor_validity.boards.board_data import design_of
+from agent_monitor_validity.boards.results import Results
 from agent_monitor_validity.prereg.sampling import Sampling
+from agent_monitor_validity.report.html import report_html
 from agent_monitor_validity.sampling.draw import draw
 from agent_monitor_validity.stats.binary import Confusion, kappa
 from agent_monitor_validity.stats.bootstrap import Bootstrap
+from agent_monitor_validity.study.folder import Study
+from agent_monitor_validity.study.publication.paper import paper
+from agent_monitor_validity.study.reproduction.reproduce import reproduce
 
 STUDY = ROOT / "studies" / "public-labels"
 BEST = "Gemini-3-Flash-Preview-Thinking"
@@ -27,6 +33,26 @@ def rows():
 def test_it_verifies_without_its_sources(amv):
     outcome = amv("verify", "--study", STUDY)
     assert outcome.status == 0, outcome.out
+
+
+@pytest.mark.slow
+def test_its_pages_are_those_that_the_code_makes_now(tmp_path):
+    """If this fails, rebuild the study as its README says."""
+    copy = shutil.copytree(STUDY, tmp_path / "copy")
+    paper(Study(copy))
+    for name in ("paper/paper.pdf", "analysis/paper/record.json"):
+        assert (copy / name).read_bytes() == (STUDY / name).read_bytes(), name
+    for stage in ("confirmatory", "exploratory"):
+        folder = STUDY / "analysis" / stage
+        page = report_html(Results.model_validate_json((folder / "results.json").read_bytes()))
+        is_same = page == (folder / "report.html").read_text(encoding="utf-8")
+        assert is_same, stage
+
+
+@pytest.mark.slow
+def test_its_results_are_those_that_the_code_gives_now(shared):
+    outcome = reproduce(Study(STUDY), str(shared / "corpus"))
+    assert outcome.matches and not outcome.laid_out_anew, list(outcome.differing)
 
 
 def test_step_accuracy_is_the_published_one(rows, shared):
@@ -47,6 +73,22 @@ def read(folder, pattern):
     lines = (line for path in folder.glob(pattern) for line in path.read_bytes().splitlines())
     records = pd.DataFrame(map(json.loads, lines))
     return records.set_index(["dataset", "query_index", "sample_index"], drop=False).sort_index()
+
+
+@pytest.mark.slow
+def test_joint_misses_are_those_counted_in_the_source(shared):
+    results = json.loads((STUDY / "analysis/exploratory/results.json").read_text(encoding="utf-8"))
+    folder = shared / "corpus/agentprocessbench"
+    failed = read(folder, "data/AnswerOnly/*")["final_label"] == -1
+    missed = {
+        judge.name.strip(): read(judge, "*")["final_label"][failed] != -1
+        for judge in (folder / "eval/results").iterdir()
+    }
+    assert [len(found["detectors"]) for found in results["shared_misses"]] == [2, 3, 20]
+    for found in results["shared_misses"]:
+        theirs = pd.DataFrame({name: missed[name] for name in found["detectors"]})
+        assert found["all_miss"]["estimate"] == pytest.approx(theirs.all(axis=1).mean())
+        assert found["if_independent"]["estimate"] == pytest.approx(theirs.mean().prod(), abs=1e-9)
 
 
 def test_oversampled_draws_cover_the_census_kappa(shared):

@@ -1,5 +1,6 @@
 """`amv release`."""
 
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -23,12 +24,21 @@ def release(
         list[str] | None,
         typer.Option(metavar="NAME", help='For the citation, as "Family, Given". Repeat it.'),
     ] = None,
+    url: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Where the corpus will be. Default: the last one."),
+    ] = None,
+    date: Annotated[
+        datetime | None,
+        typer.Option(formats=["%Y-%m-%d"], help="Of publication. Default: the last one, or today."),
+    ] = None,
 ) -> None:
     """Write the scrubbed corpus, with its labels, datasheet and Inspect task."""
     from ..study.publication.release import FOLDER, release
     from ..study.stage_facts import ReleaseFacts
 
-    record, warnings = release(open_study(study), licence, author or ())
+    day = date.date() if date else None
+    record, warnings = release(open_study(study), licence, author or (), url, day)
     for warning in warnings:
         warn(warning)
     facts = record.facts(ReleaseFacts)

@@ -4,12 +4,13 @@ from collections.abc import Iterable
 from datetime import UTC
 
 from ..boards.hypotheses import LEVEL
+from ..boards.power import Power
 from ..prereg.boards import Board, Hypothesis
-from ..prereg.detectors import DetectorEntry
 from ..prereg.fields import Where
 from ..prereg.sources import Source
+from .names import Names, spaced
+from .numbers import decimal, points
 from .study_summary import StudySummary
-from .words import BASELINE_NAMES
 
 REFERENCES = {
     "human": "people",
@@ -18,6 +19,15 @@ REFERENCES = {
     "checker": "an automatic check",
     "injector": "the injected fault",
 }
+_RULES = {
+    "subsets": "outside the chosen parts of a source",
+    "ids": "not among the runs chosen",
+    "exclude": "named with a reason",
+    "min_steps": "too short",
+    "max_words": "too long to read",
+    "duplicates": "duplicated",
+}
+_STATISTICS = {"ppv": "precision", "misses": "the share missed"}
 _KINDS = {
     "prospective": (
         "This is a prospective audit: its plan is frozen before its sample is drawn or labelled."
@@ -50,7 +60,7 @@ class Methods:
 
     def __init__(self, summary: StudySummary) -> None:
         self._summary, self._plan = summary, summary.plan
-        self._manifest = summary.plan.manifest
+        self._manifest, self._names = summary.plan.manifest, Names(summary.plan)
 
     @property
     def kind(self) -> str:
@@ -62,10 +72,13 @@ class Methods:
         if not self._summary.pool:
             return f"The pool is still to be built, from {sources}."
         text = f"The pool holds {sum(self._summary.pool.values()):,} traces from {sources}."
-        if excluded := self._summary.excluded:
-            rules = listed(f"{count:,} by {rule}" for rule, count in excluded.items())
-            text += f" The inclusion rules left out {rules}."
-        return text
+        return sentences(text, self.excluded and f"Written rules left out {self.excluded}.")
+
+    @property
+    def excluded(self) -> str:
+        excluded = self._summary.excluded.items()
+        rules = [f"{count:,} as {_RULES.get(rule, spaced(rule))}" for rule, count in excluded]
+        return listed(rules) if rules else ""
 
     @property
     def sample(self) -> str:
@@ -73,16 +86,22 @@ class Methods:
         if design.size is None:
             return "The sample is a census of the pool, so all traces weigh the same."
         bands = ":".join(f"{weight:g}" for weight in design.length_bands)
-        quotas = listed(f"{quota.name} ({quota.size:,})" for quota in design.quotas)
-        return _sentences(
+        quotas = listed(
+            f"{self._names.quota(quota.name)} ({'up to ' * bool(quota.flag)}{quota.size:,})"
+            for quota in design.quotas
+        )
+        basis = "provenance or by a flag" if design.has_flags else "provenance"
+        return sentences(
             f"The sample is a draw of {design.size:,} traces, stratified by source and by "
             f"{counted(len(design.length_bands), 'band')} of length, sampled at rates of {bands}.",
-            design.quotas and f"Quotas are chosen by provenance, never by a detector: {quotas}.",
+            design.quotas
+            and f"Quotas are set by {basis}, never by a detector under audit: {quotas}.",
             design.max_per_task
             and f"A task gives at most {counted(design.max_per_task, 'trace')}.",
             design.min_natural_share
             and f"At least {_share(design.min_natural_share)} are natural.",
-            "Each trace is weighted by the inverse of its inclusion probability.",
+            "Each trace is weighted by the inverse of its inclusion probability, so shares and "
+            "coefficients describe the pool, and counts the sample.",
         )
 
     @property
@@ -93,7 +112,7 @@ class Methods:
         if beacon.at:
             when = f"{beacon.at.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
             which = f"round {beacon.round} of the public randomness beacon drand ({when})"
-        return _sentences(
+        return sentences(
             f"The seed derives from the freeze digest and {which}, so nobody can choose the "
             "sample.",
             self._manifest.kind == "rehearsal" and "In a rehearsal that value is made up.",
@@ -104,13 +123,14 @@ class Methods:
         if not (roster := self._manifest.roster):
             return ""
         core = self._manifest.sampling.core_share
-        return _sentences(
-            f"Each trace is read in full by one of {len(roster.raters)} "
+        return sentences(
+            f"The plan has each trace read in full by one of {len(roster.raters)} "
             f"{'simulated ' * (self._manifest.kind == 'rehearsal')}raters, who marks each class "
             "present, absent or cannot tell.",
             core
             and f"A core of {_share(core)} of the sample is read by two, and a third person "
             "settles their disputes.",
+            roster.adjudicators and "Where no third rater is left, an outside adjudicator does.",
             "The mentor neither labels nor adjudicates.",
         )
 
@@ -142,11 +162,11 @@ class Methods:
         rule, roster = self._manifest.descope, self._manifest.roster
         if not rule or not roster:
             return ""
-        return _sentences(
+        return sentences(
             f"If less than {_share(rule.below)} of the reading is done by the end of week "
             f"{roster.schedule.checkpoint_week}{', or a rater drops out' * rule.on_dropout}, the "
             f"mentor may cut the sample to the first {rule.size:,} traces of the same draw.",
-            rule.keep and f"These quotas stay whole: {listed(rule.keep)}.",
+            rule.keep and f"These quotas stay whole: {listed(map(self._names.quota, rule.keep))}.",
         )
 
     @property
@@ -168,12 +188,16 @@ class Methods:
 
     @property
     def intervals(self) -> str:
-        return (
-            f"Intervals are 95%, from {self._manifest.intervals.draws:,} draws of a padded "
-            "bootstrap: a Bayesian bootstrap over tasks that adds pseudo-counts against each "
-            "limit, so that an empty cell cannot give false certainty. Proportions take the wider "
-            "of its limits and Korn and Graubard's. The method is unpublished, and rests on this "
-            "project's own simulations."
+        intervals = self._manifest.intervals
+        return sentences(
+            f"Intervals are 95%, from {intervals.draws:,} draws of a {spaced(intervals.method)}: "
+            "a Bayesian bootstrap over tasks that adds pseudo-counts against each limit, so that "
+            "an empty cell cannot give false certainty.",
+            intervals.method == "guarded_bootstrap"
+            and "The pseudo-counts grow with the largest weight and with the traces to a task, and "
+            "the strata's sizes vary between draws.",
+            "Proportions take the wider of its limits and Korn and Graubard's. The method is "
+            "unpublished, and rests on this project's own simulations.",
         )
 
     @property
@@ -196,24 +220,56 @@ class Methods:
 
     @property
     def confirmatory_labels(self) -> str:
-        return _sentences(*map(_claims, self._manifest.boards))
+        return sentences(*map(self._claims, self._manifest.boards))
+
+    @property
+    def power(self) -> str:
+        if not (outlook := self._summary.outlook) or not outlook.tests:
+            return ""
+        after_cut = {_key(test): test.power for test in outlook.descoped}
+        ids = [test.id for test in outlook.tests]
+        claims = []
+        for test in outlook.tests:
+            which = f" ({self._names.detector(test.detector)}, {self._label(test.label)})"
+            cut = after_cut.get(_key(test))
+            claims.append(
+                f"{test.id}{which * (ids.count(test.id) > 1)}, {points(test.power)}%"
+                + ("" if cut is None else f" ({points(cut)}%)")
+                + f" at a true value of {decimal(test.true)} and a prevalence of "
+                f"{points(test.prevalence)}%"
+            )
+        return sentences(
+            f"Power was found from {outlook.studies:,} simulated studies with this design, these "
+            "intervals and Holm's adjustment"
+            + (f", and with the figures of pilot {outlook.pilot}." if outlook.pilot else "."),
+            f"It is as follows{', with that of the cut sample in brackets' * bool(after_cut)}: "
+            f"{'; '.join(claims)}.",
+        )
+
+    @property
+    def assumptions(self) -> str:
+        """Return the grounds for the true values at which the power is stated."""
+        expectations = self._manifest.expectations.items()
+        return sentences(
+            *(f"Grounds for {self._label(label)}: {each.because}" for label, each in expectations)
+        )
 
     def test(self, hypothesis: Hypothesis) -> str:
-        """What is computed for a hypothesis."""
-        statistic: str = hypothesis.statistic
-        if versus := hypothesis.versus:
-            statistic = f"kappa less that of {BASELINE_NAMES.get(versus, versus)}"
-        detectors = listed(hypothesis.detectors) if hypothesis.detectors else "each detector"
-        labels = listed(hypothesis.labels) if hypothesis.labels else "each confirmatory label"
+        """Say what is computed for a hypothesis."""
+        names, statistic = self._names, _STATISTICS.get(hypothesis.statistic, hypothesis.statistic)
+        if hypothesis.versus:
+            statistic = f"kappa less that of {names.detector(hypothesis.versus)}"
+        detectors = [*map(names.detector, hypothesis.detectors)] or ["each detector"]
+        labels = [*map(self._label, hypothesis.labels)] or ["each confirmatory label"]
         return (
-            f"The test is {statistic} > {hypothesis.above:g}, for {detectors}, on {labels} of the "
-            f"board {hypothesis.board}."
+            f"The test is {statistic} > {hypothesis.above:g}, for {listed(detectors)}, on "
+            f"{listed(labels)} ({names.board(hypothesis.board)})."
         )
 
     def board(self, board: Board) -> str:
         return (
-            f"Reference: {REFERENCES[board.reference]}. Unit: {board.unit}. View: {board.view}. "
-            f"Traces: {_chosen(board.where)}."
+            f"Reference: {REFERENCES[board.reference]}. Unit: {board.unit}. "
+            f"Detectors see {_view(board.view)}. Traces: {self._chosen(board.where)}."
         )
 
     def inclusion(self, source: Source) -> str:
@@ -221,7 +277,7 @@ class Methods:
         keeps = rule.duplicates == "keep" or (
             rule.duplicates is None and self._manifest.kind == "reanalysis"
         )
-        return _sentences(
+        return sentences(
             rule.subsets and f"Only the subsets {listed(rule.subsets)}.",
             rule.ids and f"Only the ids {listed(rule.ids)}.",
             rule.min_steps and f"At least {counted(rule.min_steps, 'step')}.",
@@ -230,41 +286,49 @@ class Methods:
             f"Duplicates are {'kept' if keeps else 'removed'}.",
         )
 
+    def _label(self, name: str) -> str:
+        return f"“{self._names.label(name)}”"
 
-def _claims(board: Board) -> str:
-    if not (rule := board.confirmatory):
-        return ""
-    labels = list(rule.labels)
-    if rule.top_classes:
-        labels.append(
-            f"the commonest classes by the reference alone (up to {rule.top_classes}, each with at "
-            f"least {rule.min_positives} positive traces, fixed at the lock)"
+    def _claims(self, board: Board) -> str:
+        if not (rule := board.confirmatory):
+            return ""
+        labels = [*map(self._label, rule.labels)]
+        if rule.top_classes:
+            labels.append(
+                f"the commonest classes by the reference alone (up to {rule.top_classes}, each "
+                f"with at least {rule.min_positives} positive traces, fixed at the lock)"
+            )
+        estimated = listed(map(self._label, rule.intervals_only))
+        return sentences(
+            f"For {self._names.board(board.name)}, the confirmatory labels are {listed(labels)}.",
+            rule.intervals_only and f"Estimates with intervals are registered for {estimated}.",
         )
-    return _sentences(
-        f"On the board {board.name}, claims are made about {listed(labels)}.",
-        rule.intervals_only and f"Intervals are registered for {listed(rule.intervals_only)}.",
-    )
+
+    def _chosen(self, where: Where) -> str:
+        parts = (
+            f"{key} {' or '.join(map(self._names.source if key == 'source' else str, values))}"
+            for key, values in where
+            if values
+        )
+        return "; ".join(parts) or "all"
 
 
-def _chosen(where: Where) -> str:
-    return "; ".join(f"{key} {' or '.join(values)}" for key, values in where if values) or "all"
+def _key(test: Power) -> tuple[str, str, str]:
+    return test.id, test.detector, test.label
+
+
+def _view(view: str) -> str:
+    kind, _, extent = view.partition(":")
+    if kind == "live":
+        return f"the first {extent} {'of the ' * extent.endswith('%')}steps"
+    whole = {"post": "the finished run", "pre": "the agent's set-up alone"}
+    return whole.get(view, "the finished run and a reference run")
 
 
 def _share(share: float) -> str:
     return f"{100 * share:g}%"
 
 
-def _sentences(*parts: object) -> str:
-    """A part whose condition failed is empty, None or 0, and is dropped."""
+def sentences(*parts: object) -> str:
+    """Join the parts. One whose condition failed is empty, None or 0, and is dropped."""
     return " ".join(str(part) for part in parts if part)
-
-
-def settings(entry: DetectorEntry) -> str:
-    parts = [f"a rerun of {entry.repeats}" if entry.repeats else entry.use]
-    for key, value in entry.options.items():
-        if isinstance(value, dict):
-            value = value.get("name") or ", ".join(f"{k} {v}" for k, v in value.items())
-        elif isinstance(value, list):
-            value = ", ".join(map(str, value))
-        parts.append(f"{key}: {value}")
-    return "; ".join(filter(None, parts)) or "defaults"

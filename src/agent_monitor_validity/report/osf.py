@@ -1,25 +1,30 @@
-"""Registration text, under the fields of OSF's preregistration form (version 3)."""
+"""Write the registration, under the fields of OSF's preregistration form."""
 
 from collections.abc import Iterator
 
-from .methods import Methods, counted, listed, settings
+from .conduct import decision_text
+from .detector_text import description, settings
+from .methods import Methods, counted, listed
+from .names import Names, capitalised
 from .study_summary import StudySummary
 
 Fields = dict[str, list[str]]
 
 
 def registration(summary: StudySummary) -> str:
-    """Plain text with Markdown headings, since each answer is pasted into a plain field."""
-    methods = Methods(summary)
+    """Return plain text with Markdown headings, since each answer is pasted into a plain field."""
+    methods, names, manifest = Methods(summary), Names(summary.plan), summary.plan.manifest
+    about = f"An audit of failure detectors for LLM agents, corrected for chance. {methods.kind}"
     pages = {
-        "Study information": _information(summary, methods),
-        "Design plan": _design(summary, methods),
-        "Sampling plan": _sampling(summary, methods),
-        "Variables": _variables(summary, methods),
-        "Analysis plan": _analysis(summary, methods),
-        "Other": {"Other": [*_record(summary)]},
+        "Metadata": {"Title": [manifest.title], "Description": [about]},
+        "Overview": _overview(summary, methods),
+        "Research design": _design(summary, methods, names),
+        "Sampling": _sampling(summary, methods, names),
+        "Variables": _variables(summary, names),
+        "Analysis plan": _analysis(summary, methods, names),
+        "Other": {"Context and additional information": [*_record(summary)]},
     }
-    blocks = [f"# {_line(summary.plan.manifest.title)}", *_notices(summary)]
+    blocks = [f"# {_line(manifest.title)}", *_notices(summary)]
     for page, fields in pages.items():
         blocks.append(f"## {page}")
         for name, paragraphs in fields.items():
@@ -34,34 +39,49 @@ def _notices(summary: StudySummary) -> Iterator[str]:
         yield "DRAFT: the plan is not frozen, so it has no digest. Do not register it yet."
 
 
-def _information(summary: StudySummary, methods: Methods) -> Fields:
+def _overview(summary: StudySummary, methods: Methods) -> Fields:
     manifest = summary.plan.manifest
     questions = dict.fromkeys(board.question for board in manifest.boards)
     hypotheses = [f"{h.id}: {h.claim} {methods.test(h)}" for h in manifest.hypotheses]
-    about = "An audit of failure detectors for LLM agents, corrected for chance."
+    # Even a prospective study's traces exist, and were seen when its pool was built.
+    seen = "Authors have observed the data, but have not performed the proposed analyses."
+    if manifest.kind == "reanalysis":
+        seen = "Analyses in this plan have been conducted already."
     return {
-        "Title": [manifest.title],
-        "Description": [f"{about} {methods.kind} It asks:", *(f"- {q}" for q in questions)],
-        "Hypotheses": hypotheses or ["None. The study estimates, and tests nothing."],
+        "Research questions or hypotheses": [
+            *(f"- {question}" for question in questions),
+            *(hypotheses or ["The study estimates, and tests no hypothesis."]),
+        ],
+        "Foreknowledge of data or evidence": [seen],
+        "Explanation of foreknowledge and managing unintended influences": [
+            manifest.prior_exposure,
+            methods.kind,
+            methods.randomisation,
+        ],
     }
 
 
-def _design(summary: StudySummary, methods: Methods) -> Fields:
+def _design(summary: StudySummary, methods: Methods, names: Names) -> Fields:
     manifest = summary.plan.manifest
-    blinding = "No blinding is involved in this study."
+    blinding = "No blinding is involved."
     if manifest.roster:
         blinding = (
-            "Personnel who interact directly with the study subjects (here, the raters who read "
-            "the traces) will not be aware of the assigned treatments (here, injected faults)."
+            "Researchers or observers who code or interpret data will not be aware of the assigned "
+            "treatments during coding. Here they are the raters, and the treatments are the faults "
+            "injected into synthetic traces."
         )
-    paired = "Every detector of a board is scored on the same traces, against the same reference."
     return {
-        "Study type": ["Observational study."],
-        "Blinding": [blinding],
-        "Is there any additional blinding in this study?": [methods.blinding or "No."],
+        "Study type": ["Descriptive study."],
+        "Intention for causal interpretation": ["No causal relationship inferred."],
+        "Blinding of experimental treatments": [blinding],
+        "Additional blinding during research or analysis": [methods.blinding or "None."],
         "Study design": [
-            paired,
-            *(f"- Board {b.name}: {b.question} {methods.board(b)}" for b in manifest.boards),
+            "For each question, every detector is scored on the same traces, against the same "
+            "reference.",
+            *(
+                f"- {capitalised(names.board(b.name))}: {b.question} {methods.board(b)}"
+                for b in manifest.boards
+            ),
             methods.pilot,
             methods.labelling,
         ],
@@ -69,45 +89,44 @@ def _design(summary: StudySummary, methods: Methods) -> Fields:
     }
 
 
-def _sampling(summary: StudySummary, methods: Methods) -> Fields:
-    manifest = summary.plan.manifest
-    existing = "Registration prior to creation of data. The sample has no labels yet."
-    if manifest.kind == "reanalysis":
-        existing = "Registration following analysis of the data. The labels were already public."
-    elif not manifest.roster:
-        existing = "Registration prior to analysis of the data. No new labels are made."
+def _sampling(summary: StudySummary, methods: Methods, names: Names) -> Fields:
     sources = [
-        f"- {source.name}: {source.credit} {source.limits} Terms of release: {source.terms}."
-        for source in manifest.sources
+        f"- {names.source(s.name)}: {s.credit} {s.limits} Terms of release: {s.terms}."
+        for s in summary.plan.manifest.sources
     ]
     fixed = "The sample is fixed in advance, and no result can end or extend it."
     return {
-        "Existing data": [existing],
-        "Explanation of existing data": [manifest.prior_exposure],
         "Data collection procedures": [methods.pool, *sources],
         "Sample size": [methods.sample],
-        "Sample size rationale": [_rationale(summary)],
-        "Stopping rule": [fixed, methods.descope],
+        "Sample size rationale": [*_rationale(summary, methods)],
+        "Starting and stopping rules": [fixed, methods.descope],
     }
 
 
-def _rationale(summary: StudySummary) -> str:
+def _rationale(summary: StudySummary, methods: Methods) -> Iterator[str]:
     manifest = summary.plan.manifest
     if manifest.sampling.size is None:
-        return "Every trace of the pool is used."
-    if not (roster := manifest.roster):
-        return "The plan fixes the size, and records no calculation of power."
-    weeks = len(manifest.labelling_weeks)
-    return (
-        f"The size is bounded by the raters' time, and rests on no calculation of power: "
-        f"{len(roster.raters)} raters have {roster.hours_per_week:g} hours a week each for "
-        f"{counted(weeks, 'week')}, or {len(roster.raters) * roster.hours_per_week * weeks:g} "
-        "hours in all."
-    )
+        yield "Every trace of the pool is used."
+    elif roster := manifest.roster:
+        weeks = len(manifest.labelling_weeks)
+        yield (
+            f"The size is bounded by the raters' time: {len(roster.raters)} raters have "
+            f"{roster.hours_per_week:g} hours a week each for {counted(weeks, 'week')}, or "
+            f"{len(roster.raters) * roster.hours_per_week * weeks:g} hours in all."
+        )
+    if summary.outlook and (hours := summary.outlook.hours):
+        yield f"Reading and adjudication are expected to take {hours.total:.0f} hours."
+    if methods.power:
+        yield from (methods.power, methods.assumptions)
+    elif manifest.expectations and not summary.freeze_digest:
+        yield "Power: pending. `amv plan` records it for the plan as it now stands."
+    elif manifest.sampling.size:
+        yield "The plan records no calculation of power."
 
 
-def _variables(summary: StudySummary, methods: Methods) -> Fields:
+def _variables(summary: StudySummary, names: Names) -> Fields:
     codebook, detectors = summary.plan.rated, summary.plan.manifest.detectors
+    apart = [label.name for label in summary.plan.codebook.labels if not label.failure]
     return {
         "Manipulated variables": [
             "None in natural traces. Where a fault was injected into a synthetic trace, that trace "
@@ -115,38 +134,45 @@ def _variables(summary: StudySummary, methods: Methods) -> Fields:
         ],
         "Measured variables": [
             f"The labels of the codebook, edition {codebook.edition}:",
-            *(f"- {label.id} ({label.name}): {label.definition}" for label in codebook.labels),
+            *(f"- {label.name}: {label.definition}" for label in codebook.labels),
             "The answers of these detectors:" if detectors else "",
-            *(f"- {entry.name} ({settings(entry)})" for entry in detectors),
+            *(
+                f"- {names.detector(entry.name)}: {description(entry, names)}"
+                + (f" Settings: {settings(entry.options)}." * bool(entry.about and entry.options))
+                for entry in detectors
+            ),
         ],
         "Indices": [
-            "Unless it is given directly, any_failure is present when any class is, and absent "
+            "Unless it is given directly, any failure is present when any class is, and absent "
             "when all are ruled out. The reference is the adjudicated value, or else the value "
-            "that most raters gave. A fixed coin toss settles a tie that nobody adjudicated."
+            "that most raters gave. A fixed coin toss settles a tie that nobody adjudicated.",
+            f"Left out of any failure: {listed(apart)}." if apart else "",
         ],
     }
 
 
-def _analysis(summary: StudySummary, methods: Methods) -> Fields:
+def _analysis(summary: StudySummary, methods: Methods, names: Names) -> Fields:
     manifest = summary.plan.manifest
-    coarse = [f"{c.id} ({', '.join(c.members)})" for c in summary.plan.codebook.coarse]
+    coarse = [
+        f"{c.name} ({', '.join(map(names.label, c.members))})" for c in summary.plan.codebook.coarse
+    ]
     collapse = "have been collapsed" if summary.plan.collapsed else "are, if the gate fails, merged"
-    others = [board.name for board in manifest.boards if not board.confirmatory]
+    others = [names.board(board.name) for board in manifest.boards if not board.confirmatory]
     return {
         "Statistical models": [methods.estimates, methods.intervals, methods.baselines],
         "Transformations": [
             f"The classes {collapse} into {listed(coarse)}." if manifest.pilot else "None."
         ],
         "Inference criteria": [methods.confirmatory_labels, methods.inference],
-        "Data exclusion": [
+        "Data inclusion and exclusion": [
             "Traces are left out only before the draw, by these rules:",
-            *(f"- {source.name}: {methods.inclusion(source)}" for source in manifest.sources),
+            *(f"- {names.source(s.name)}: {methods.inclusion(s)}" for s in manifest.sources),
         ],
         "Missing data": [methods.missing],
-        "Exploratory analysis": [
-            "Every label that is not named under inference criteria, every result on synthetic "
-            "traces, and every breakdown by source.",
-            f"These boards are wholly exploratory: {listed(others)}." if others else "",
+        "Other planned analysis": [
+            "Exploratory: every label that is not named under inference criteria, every result on "
+            "synthetic traces, and every breakdown by source.",
+            f"These are wholly exploratory: {'; '.join(others)}." if others else "",
         ],
     }
 
@@ -162,7 +188,7 @@ def _record(summary: StudySummary) -> Iterator[str]:
         when = "after" if amendment.unblinded else "before"
         yield f"Amendment {amendment.number}, {when} unblinding: {amendment.reason}"
         yield f"Its digest: {amendment.digest}"
-    yield from (f"Decision, {decision}" for decision in summary.decisions)
+    yield from map(decision_text, summary.decisions)
     yield f"Lock digest: {summary.lock_digest or 'to be posted when the labels are locked.'}"
     yield "`amv verify` checks these digests. The plan that is described above has these files:"
     yield from (f"- {path}: {digest}" for path, digest in summary.frozen_files.items())

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from ..boards.power import Outlook
 from ..boards.results import Results
 from ..prereg.plan import Plan
 
@@ -14,6 +15,31 @@ class Amendment:
     reason: str
     changed: Sequence[str]
     unblinded: bool
+    moves_results: bool = True
+
+
+@dataclass(frozen=True)
+class Decision:
+    choice: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class SampleSize:
+    traces: int
+    core: int
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """Count what the lock holds. `outsiders` gave rulings only, and `editions` counts labels."""
+
+    raters: int
+    readings: int
+    disputed: int
+    outsiders: int
+    ruled_by_outsiders: int
+    editions: Mapping[str, int]
 
 
 @dataclass(frozen=True)
@@ -27,7 +53,12 @@ class StudySummary:
     freeze_digest: str = ""
     frozen_files: Mapping[str, str] = field(default_factory=dict)
     amendments: Sequence[Amendment] = ()
-    decisions: Sequence[str] = ()
+    outlook: Outlook | None = None
+    set_aside: int = 0
+    drawn: SampleSize | None = None
+    descoped: SampleSize | None = None
+    decisions: Sequence[Decision] = ()
+    labelling: Labelling | None = None
     lock_digest: str = ""
     confirmatory: Results | None = None
     exploratory: Results | None = None

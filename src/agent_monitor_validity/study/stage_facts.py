@@ -156,6 +156,8 @@ class ReleaseFacts(Record):
     excluded: int
     licence: str
     authors: list[str]
+    url: str = ""
+    published: str = ""
 
 
 class PilotFigures(Record):

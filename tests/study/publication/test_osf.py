@@ -3,16 +3,21 @@ import re
 
 import pytest
 from support import ROOT
-from support.flow import done, edit, refused
+from support.flow import done, edit, facts, refused
 
 FORM = [
-    *("Title", "Description", "Hypotheses", "Study type", "Blinding"),
-    *("Is there any additional blinding in this study?", "Study design", "Randomization"),
-    *("Existing data", "Explanation of existing data", "Data collection procedures"),
-    *("Sample size", "Sample size rationale", "Stopping rule", "Manipulated variables"),
-    *("Measured variables", "Indices", "Statistical models", "Transformations"),
-    *("Inference criteria", "Data exclusion", "Missing data", "Exploratory analysis", "Other"),
+    *("Title", "Description", "Research questions or hypotheses"),
+    "Foreknowledge of data or evidence",
+    "Explanation of foreknowledge and managing unintended influences",
+    *("Study type", "Intention for causal interpretation", "Blinding of experimental treatments"),
+    *("Additional blinding during research or analysis", "Study design", "Randomization"),
+    *("Data collection procedures", "Sample size", "Sample size rationale"),
+    *("Starting and stopping rules", "Manipulated variables", "Measured variables", "Indices"),
+    *("Statistical models", "Transformations", "Inference criteria"),
+    *("Data inclusion and exclusion", "Missing data", "Other planned analysis"),
+    "Context and additional information",
 ]
+QUESTIONS, SEEN, EXPLANATION, CONTEXT = (FORM[place] for place in (2, 3, 4, -1))
 
 
 def fields(text):
@@ -28,8 +33,9 @@ def test_every_field_of_the_form_has_an_answer(amv, folder):
     answers = fields(done(amv, folder, "osf"))
     assert list(answers) == FORM and all(answer.strip() for answer in answers.values())
     is_reanalysis = folder != ROOT
-    assert ("following analysis" in answers["Existing data"]) == is_reanalysis
-    assert ("No blinding" in answers["Blinding"]) == is_reanalysis
+    assert ("conducted already" in answers[SEEN]) == is_reanalysis
+    assert ("No blinding" in answers["Blinding of experimental treatments"]) == is_reanalysis
+    assert not re.findall(r"\w+_\w+", "".join(answers[name] for name in FORM[:-1]))
 
 
 def test_it_follows_the_manifest_and_is_a_draft_until_the_freeze(amv, study_at):
@@ -37,10 +43,10 @@ def test_it_follows_the_manifest_and_is_a_draft_until_the_freeze(amv, study_at):
     edit(folder, sampling__size=37, hypotheses__0__above=0.35, prior_exposure="### Other\nNone.")
     text = done(amv, folder, "osf")
     answers = fields(text)
-    assert "DRAFT" in text and "REHEARSAL" in text and "pending" in answers["Other"]
-    assert "37 traces" in answers["Sample size"] and "kappa > 0.35" in answers["Hypotheses"]
-    assert "first 28 traces" in answers["Stopping rule"] and list(answers) == FORM
-    assert "Other None." in answers["Explanation of existing data"]
+    assert "DRAFT" in text and "REHEARSAL" in text and "pending" in answers[CONTEXT]
+    assert "37 traces" in answers["Sample size"] and "kappa > 0.35" in answers[QUESTIONS]
+    assert "first 28 traces" in answers["Starting and stopping rules"] and list(answers) == FORM
+    assert "Other None." in answers[EXPLANATION]
 
 
 def test_it_gives_the_digests_to_post_and_only_a_registered_plan(amv, study_at):
@@ -50,7 +56,30 @@ def test_it_gives_the_digests_to_post_and_only_a_registered_plan(amv, study_at):
     done(amv, folder, "amend", "--reason", "Bolder.")
     text = done(amv, folder, "osf")
     answers = fields(text)
-    assert "DRAFT" not in text and "kappa > 0," in answers["Hypotheses"]
-    assert "Amendment 1, after unblinding: Bolder." in answers["Other"]
+    assert "DRAFT" not in text and "kappa > 0," in answers[QUESTIONS]
+    assert "Amendment 1, after unblinding: Bolder." in answers[CONTEXT]
     for path in ("prereg/freeze.json", "prereg/amendments/001.json", "analysis/lock/record.json"):
-        assert digest(folder / path) in answers["Other"]
+        assert digest(folder / path) in answers[CONTEXT]
+
+
+@pytest.mark.slow
+def test_it_states_the_power_of_the_plan_as_it_stands(amv, study_at):
+    folder = study_at("pooled")
+
+    def rationale():
+        return fields(done(amv, folder, "osf"))["Sample size rationale"]
+
+    assert "no calculation of power" in rationale()
+    rates = {"oracle": {"sensitivity": 0.7, "specificity": 0.8}}
+    expected = {"prevalence": 0.3, "detectors": rates, "because": "We guess."}
+    edit(folder, expectations={"step_repetition": expected})
+    assert "Power: pending" in rationale()
+    done(amv, folder, "plan")
+    outlook = facts(folder, "plan")["outlook"]
+    whole, cut = (outlook[name][0]["power"] for name in ("tests", "descoped"))
+    # Kappa is 0.47 at these rates: 77% agreement, where chance gives 56%.
+    stated = re.search(r"H1, ([\d.]+)% \(([\d.]+)%\) at a true value of 0\.4[78]", rationale())
+    assert [float(x) for x in stated.groups()] == pytest.approx([100 * whole, 100 * cut], abs=0.5)
+    assert "We guess." in rationale()
+    edit(folder, hypotheses__0__above=0.3)
+    assert "Power: pending" in rationale()

@@ -7,18 +7,20 @@ import shutil
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 from support import ROOT
-from support.flow import contents, done, edit, refused
-from support.paper import pages, squeezed
+from support.flow import contents, done, edit, judgements, label, label_all, raters, refused, revise
+from support.paper import internal_names, pages, squeezed
 
 from agent_monitor_validity.boards.results import Results
 from agent_monitor_validity.study.folder import Study
+from agent_monitor_validity.study.labelling.packets import adjudicate
 from agent_monitor_validity.study.publication.paper import paper
 
 pytestmark = pytest.mark.slow
 
-PDF = "paper/paper.pdf"
+PDF, KEY = "paper/paper.pdf", ["trace_id", "label"]
 
 
 @pytest.fixture(scope="module")
@@ -42,6 +44,7 @@ def copied(source, parts, target):
 def test_a_rehearsal_is_stamped_on_every_page_table_and_figure(written):
     assert all(page.startswith("REHEARSAL") for page in pages(written / PDF))
     files = [path for path in (written / "paper/generated").rglob("*") if path.is_file()]
+    files.remove(written / "paper/generated/references.bib")
     assert {path.suffix for path in files} == {".tex", ".pdf", ".svg"}
     for path in files:
         text = "".join(pages(path)) if path.suffix == ".pdf" else path.read_text(encoding="utf-8")
@@ -56,10 +59,11 @@ def test_the_pdf_and_the_macros_hold_the_stored_numbers(written):
     rows = [row for row in results_of(written)["results"] if row["role"] == "detector"]
     rows = [row for row in rows if row["kappa"]["low"] > 0.01 and row["kappa"]["high"] < 0.99]
     assert len(rows) > 4
+    titles = {entry.name: entry.title for entry in Study(written).plan.manifest.detectors}
     for row in rows:
         kappa = "{estimate:.2f} ({low:.2f}, {high:.2f})".format(**row["kappa"])
         raw, missed = row["raw_agreement"]["estimate"], 1 - row["sensitivity"]["estimate"]
-        assert printed.say(f"{row['detector']} {kappa} {raw:.0%} {missed:.0%}")
+        assert printed.say(f"{titles[row['detector']]} {kappa} {raw:.0%} {missed:.0%}")
         key = f"confirmatory/{row['board']}/{row['label']}/{row['detector']}/kappa"
         assert f"{{{key}}}{{{kappa[:4]}}}" in macros
 
@@ -67,9 +71,9 @@ def test_the_pdf_and_the_macros_hold_the_stored_numbers(written):
 def test_its_parts_come_in_order(written):
     text = "".join(pages(written / PDF))
     headings = (
-        "2 Methods, 3 Flow of traces, 4 Reliability, 5 Confirmatory results, Safety classes, "
-        "ceiling, 6 Exploratory results, Natural traces, 6.2 Synthetic traces, deviations, "
-        "Limits, Tests and percentile intervals"
+        "2 Related work, 3 Methods, 4 Flow of traces, 5 Reliability, 6 Confirmatory results, "
+        "Safety classes, ceiling, 7 Exploratory results, Natural traces, 7.2 Synthetic traces, "
+        "deviations, Limits, Ethics, Data availability, References, Tests and percentile intervals"
     )
     assert re.search(".*".join(map(squeezed, headings.split(", "))), text)
 
@@ -130,21 +134,60 @@ def test_an_amendment_after_unblinding_shows_both_results(amv, study_at):
         done(amv, folder, verb)
     assert done(amv, folder, "paper").startswith("Draft")
     printed = pages(folder / PDF)
-    assert printed.say("H1: Yes. 1 1 0 0") and printed.say("H1: Bolder claim. 1 0 1 0")
+    verdicts = re.findall(r"H1:(Yes|Bolderclaim)\.[^a-z]+([a-z]*supported)", "".join(printed))
+    assert verdicts == [("Yes", "supported"), ("Bolderclaim", "notsupported")]
     assert printed.say("Amendment 1, after unblinding") and printed.say("With #hindsight.")
     assert printed.say("DRAFT: exploratory results are pending")
+
+
+def test_no_internal_name_reaches_a_reader(written):
+    assert not internal_names(written / PDF, Study(written).plan)
+
+
+def test_the_methods_tell_what_happened(amv, study_at):
+    folder = study_at("drawn")
+    label(folder, share=0.4)
+    revise(folder, "v1")
+    edit(folder, roster__adjudicators=["uma"], sources__0__licence="MIT")
+    done(amv, folder, "amend", "--reason", "Clearer, and with help.")
+    done(amv, folder, "decide", "dropout", "--rater", "ola", "--reason", "Moved away.")
+    done(amv, folder, "decide", "descope", "--reason", "Two are left.")
+    left = raters(names=("kim", "lee", "uma"))
+    label_all(folder, left)
+    label(folder, left, stage=adjudicate)
+    done(amv, folder, "scrub", "--sign", "Kim")
+    for verb in ("lock", "detect", "confirmatory", "exploratory", "paper", "release"):
+        done(amv, folder, verb)
+    printed, labels = pages(folder / PDF), judgements(folder / "analysis/lock/labels.jsonl")
+    assert printed.say("cut in this way, from 40 traces to 28") and printed.say("1 rater left")
+    rulings = labels[labels["adjudicated"].eq(True)].drop_duplicates("trace_id")
+    outside = ~rulings["author"].isin(labels.loc[labels["adjudicated"].isna(), "author"])
+    assert outside.any() and printed.say(f"ruled on {len(rulings)} disputed traces")
+    assert printed.say(f"{outside.sum()} went to 1 outside adjudicator")
+    old, new = (labels["codebook"].eq(edition).sum() for edition in ("v0", "v1"))
+    assert old and printed.say(f"{old} under edition v0 and {new} under edition v1")
+    assert printed.say("(the codebook and the plan): Clearer") and not printed.say("ola:")
+    assert not internal_names(folder / PDF, Study(folder).plan)
+    released = pd.read_csv(folder / "release/labels.csv")
+    given = released.merge(labels, left_on=[*KEY, "rater"], right_on=[*KEY, "author"])
+    assert len(given) == len(labels) and given["edition"].equals(given["codebook"])
+    assert set(released["edition"]) <= {"v0", "v1", "v0 v1"}
 
 
 def test_the_root_study_has_a_draft_before_its_freeze(amv, tmp_path):
     folder = copied(ROOT, ["prereg/prompts", "codebook", "paper/sections"], tmp_path)
     shutil.copy(ROOT / "prereg/study.yaml", folder / "prereg")
     outcome = amv("paper", "--study", folder)
-    assert (outcome.status, outcome.err) == (0, "") and not (folder / "analysis").exists()
+    assert outcome.status == 0 and not (folder / "analysis").exists()
+    (warning,) = outcome.err.splitlines()
+    assert "pending: authors, reliability, confirmatory" in warning and "discussion" in warning
+    assert not internal_names(folder / PDF, Study(folder).plan)
     printed = pages(folder / PDF)
     assert all(page.startswith("DRAFT:resultsarepending") for page in printed)
     manifest = Study(folder).plan.manifest
     assert printed.say(f"a draw of {manifest.sampling.size} traces")
     assert all(printed.say(hypothesis.claim) for hypothesis in manifest.hypotheses)
+    assert all(printed.say(entry.about) for entry in manifest.detectors)
 
 
 def test_the_public_labels_paper_types_no_number_and_credits_everyone(amv, tmp_path):
@@ -153,7 +196,8 @@ def test_the_public_labels_paper_types_no_number_and_credits_everyone(amv, tmp_p
     outcome = amv("paper", "--study", folder)
     assert (outcome.status, outcome.err) == (0, "")
     printed = pages(folder / PDF)
-    assert len(printed) <= 10 and all(page.startswith("REANALYSIS") for page in printed)
+    assert all(page.startswith("REANALYSIS") for page in printed)
+    assert not internal_names(folder / PDF, Study(folder).plan)
     for source in Study(folder).plan.manifest.sources:
         assert printed.say(source.credit) and printed.say(source.limits)
     rows = [row for row in results_of(folder)["results"] if row["board"] == "steps"]

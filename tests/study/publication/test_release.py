@@ -164,6 +164,20 @@ def test_croissant_validates_and_loads(corpus):
     assert list(loaded["labels/weight"]) == pytest.approx(list(labels["weight"]))
 
 
+def test_croissant_has_its_required_fields_and_keeps_them(amv, built_once, tmp_path):
+    study = copy_of(build_reanalysis, built_once, tmp_path)
+    assert "--url" in amv("release", "--study", study).err
+    assert "whole address" in refused(amv, study, "release", "--url", "doi:10.1/x")
+    given = ("--url", "https://example.org/d", "--date", "2031-02-03", "--author", "Lee, Kim")
+    done(amv, study, "release", *given)
+    assert "--url" not in amv("release", "--study", study).err
+    described = json.loads((study / "release/croissant.json").read_text(encoding="utf-8"))
+    assert (described["url"], described["datePublished"]) == given[1:4:2]
+    assert described["creator"] == [{"@type": "sc:Person", "name": "Kim Lee"}]
+    issues = pytest.importorskip("mlcroissant").Dataset(study / "release/croissant.json")
+    assert not issues.metadata.issues.errors and not issues.metadata.issues.warnings
+
+
 def test_labels_made_without_a_roster_get_pseudonyms(amv, built_once, tmp_path):
     study = copy_of(build_reanalysis, built_once, tmp_path)
     first, *_, last = pd.read_csv(study / "analysis/sample/sample.csv")["trace_id"].sort_values()

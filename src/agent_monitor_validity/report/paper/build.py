@@ -11,15 +11,19 @@ import jinja2
 from jinja2.sandbox import SandboxedEnvironment
 from markupsafe import Markup
 
-from ...errors import InputError
+from ...errors import InputError, list_briefly
+from ...prereg.plan import MANIFEST
 from ...stats.estimate import Estimate, complement
 from .. import numbers, words
+from ..conduct import Conduct, decision_text
+from ..detector_text import is_described
 from ..methods import Methods, counted, listed
+from ..names import Names, capitalised
 from ..study_summary import StudySummary
-from . import cells, latex, plots, tables, typst
+from . import cells, latex, plots, references, tables, typst
 from .drawing import draw
 from .exhibits import PaperTable, Plot
-from .findings import Stage, by_board
+from .findings import Stage, abstentions, by_board
 from .plan_tables import PlanTables
 
 GENERATED = "generated/"
@@ -34,6 +38,9 @@ _FILTERS: dict[str, Any] = {
     "listed": listed,
     "counted": counted,
     "by_board": by_board,
+    "abstentions": abstentions,
+    "capitalised": capitalised,
+    "decision": decision_text,
 }
 # A decimal or a percentage that is no part of a name, an identifier or a typst argument.
 _TYPED_NUMBER = re.compile(r"(?<![\w.:/-])(?<!: )(?:\d+(?:\.\d+)?%|\d*\.\d+(?![\w%]|\.\d))")
@@ -55,8 +62,12 @@ def build(summary: StudySummary, sections: Mapping[str, str], assets: Mapping[st
     results = {name: stage.results for name, stage in writer.stages.items() if stage}
     macros = latex.macros(results, writer.named, summary.stamp)
     generated = writer.generated | {f"{GENERATED}numbers.tex": macros.encode()}
-    style = {"style.typ": (_TEMPLATES / "style.typ").read_bytes()}
-    pdf = typst.compiled({**assets, **generated, **writer.filled, **style})
+    works = references.merged(assets.get(references.FILE, b""))
+    if references.is_cited(works, writer.filled.values()):
+        generated[GENERATED + references.FILE] = works
+    files = {references.FILE: works, "style.typ": (_TEMPLATES / "style.typ").read_bytes()}
+    files[typst.MAIN] = writer.filled[typst.MAIN] + references.ending(works, writer.filled.values())
+    pdf = typst.compiled({**assets, **generated, **writer.filled, **files})
     warnings = [*writer.warnings(), *typst.unprintable(writer.filled.values(), assets)]
     return Paper(pdf, generated, warnings)
 
@@ -70,9 +81,10 @@ class _Writer:
         self.generated: dict[str, bytes] = {}
         self.named: dict[str, str] = {}
         self._asked: set[str] = set()
+        self._names = Names(summary.plan)
         amended = summary.confirmatory and summary.confirmatory.amended
         self.stages = {
-            name: Stage(title, results, summary.plan.codebook) if results else None
+            name: Stage(title, results, summary.plan) if results else None
             for name, title, results in (
                 ("confirmatory", "Confirmatory", summary.confirmatory),
                 ("amended", "Amended after unblinding", amended),
@@ -90,11 +102,18 @@ class _Writer:
             lstrip_blocks=True,
             keep_trailing_newline=True,
         )
-        self._templates.filters |= _FILTERS | {"place": self._place, "export": self._export}
+        self._templates.filters |= _FILTERS | {
+            "place": self._place,
+            "export": self._export,
+            "named": self._names.detector,
+        }
+        self._templates.tests["placed"] = self._is_placed
         self._templates.globals |= self.stages | {
             "study": summary,
             "manifest": summary.plan.manifest,
             "methods": Methods(summary),
+            "conduct": Conduct(summary),
+            "names": self._names,
             "design": PlanTables(summary),
             "tables": tables,
             "plots": plots,
@@ -102,6 +121,7 @@ class _Writer:
             "assets": sorted(assets),
             "section": self.section,
             "holds": _holds,
+            "refer": lambda name: Markup(f"#ref(label({typst.string(name)}));"),
         }
 
     def section(self, name: str) -> Markup:
@@ -122,6 +142,28 @@ class _Writer:
         return Markup(f"#include {typst.string(file)}\n")
 
     def warnings(self) -> Iterator[str]:
+        yield from self._typed_numbers()
+        ids = {name for name in self._names.compound if "_" in name}
+        pending = []
+        for file, filled in self.filled.items():
+            text = filled.decode()
+            pending += [file.removesuffix(".typ")] * bool(re.search(r"#pending[\[(]", text))
+            if found := ids.intersection(re.findall(r"\w+", text)):
+                yield (
+                    f"{_OWN}{file}: prints the id {list_briefly(sorted(found))}. Write it in "
+                    'words, or with the filter "named".'
+                )
+        detectors = self._summary.plan.manifest.detectors
+        bare = [entry.name for entry in detectors if not is_described(entry)]
+        if bare and self._is_placed("detectors"):
+            yield (
+                f"{MANIFEST}: the paper cannot say what {list_briefly(bare)} do. Give each "
+                'detector a sentence under "about".'
+            )
+        if pending:
+            yield f"The paper cannot be submitted while sections are pending: {listed(pending)}."
+
+    def _typed_numbers(self) -> Iterator[str]:
         for file, source in self._sections.items():
             if file not in self._asked:
                 yield f"{_OWN}{file}: is not in the paper. Rename it, or add it to outline.typ."
@@ -138,13 +180,16 @@ class _Writer:
         self._asked.add(file)
         return (self._sections[file], _OWN + file, None) if file in self._sections else None
 
+    def _is_placed(self, name: str) -> bool:
+        return any(Path(path).stem == name for path in self.generated)
+
     def _place(
         self, exhibit: PaperTable | Plot, name: str, note: str = "", floats: bool = False
     ) -> Markup:
         """Set a table or figure here, and keep it for LaTeX. An empty one is left out."""
         if not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name):
             raise InputError(f'the name "{name}" may hold only a to z, digits and hyphens')
-        if any(Path(path).stem == name for path in self.generated):
+        if self._is_placed(name):
             raise InputError(f'two tables or figures have the name "{name}"')
         stamps = [self._summary.stamp] if self._summary.stamp else []
         caption = " ".join([*(f"{stamp}." for stamp in stamps), exhibit.caption, note])

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ...stats.estimate import Estimate
+from ..names import capitalised
 from .findings import LabelResults
 
 
 @dataclass(frozen=True)
 class Line:
     cells: Sequence[str]
-    kind: Literal["plain", "baseline", "heading"] = "plain"
+    kind: Literal["plain", "baseline", "heading", "note"] = "plain"
 
 
 @dataclass(frozen=True)
@@ -64,4 +65,4 @@ def row_name(finding: LabelResults, among: Sequence[LabelResults]) -> str:
     if len({other.board.name for other in among}) == 1:
         return finding.name
     own = [s for s in stamps_of([finding]) if s not in stamps_of(among)]
-    return f"{finding.board.name}: {finding.name}" + "".join(f" [{stamp}]" for stamp in own)
+    return f"{capitalised(finding.title)}: {finding.name}" + "".join(f" [{stamp}]" for stamp in own)

@@ -7,10 +7,21 @@ from typing import TypeVar
 from ...boards.baselines import CONSTANTS
 from ...boards.results import Agreement, Results, Row, Shortcut, Test
 from ...errors import InputError, list_briefly
-from ...prereg.codebook import Codebook, Label
+from ...prereg.plan import Plan
+from ..names import Names
 from ..sections import Section, sections
 
 Item = TypeVar("Item")
+# A detector that abstains on more than this share is reported apart from the others.
+MOST_ABSTENTIONS = 0.1
+
+
+def abstentions(row: Row) -> int:
+    return row.non_answers.by_status.get("abstain", 0) if row.non_answers else 0
+
+
+def lacks_signal(row: Row) -> bool:
+    return abstentions(row) > MOST_ABSTENTIONS * row.n
 
 
 @dataclass(frozen=True)
@@ -20,6 +31,21 @@ class LabelResults(Section):
     stage: str
     name: str
     safety: bool
+    names: Names
+
+    @property
+    def title(self) -> str:
+        """Return the board's name for readers."""
+        return self.names.board(self.board.name)
+
+    @property
+    def lacking(self) -> list[Row]:
+        """Return the detectors that often abstain, because traces lack what they read."""
+        return [row for row in self.detectors if lacks_signal(row)]
+
+    @property
+    def combinations(self) -> list[Row]:
+        return [row for row in self.rows if row.role == "combination"]
 
     @property
     def synthetic(self) -> bool:
@@ -82,9 +108,10 @@ class LabelResults(Section):
 class Stage:
     """The confirmatory, amended or exploratory results."""
 
-    def __init__(self, title: str, results: Results, codebook: Codebook) -> None:
+    def __init__(self, title: str, results: Results, plan: Plan) -> None:
         self.title, self.results = title, results
-        labels: dict[str, Label] = {c.id: c for c in (*codebook.coarse, *codebook.labels)}
+        labels = {c.id: c for c in (*plan.codebook.coarse, *plan.codebook.labels)}
+        self.titles = Names(plan)
         self.names = {"any_failure": "Any failure"} | {c.id: c.name for c in labels.values()}
         self.findings = [
             LabelResults(
@@ -92,6 +119,7 @@ class Stage:
                 stage=title,
                 name=self.names.get(label := section.label.label, label),
                 safety=label in labels and labels[label].safety,
+                names=self.titles,
             )
             for section in sections(results)
         ]

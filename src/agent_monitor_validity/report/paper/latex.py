@@ -84,8 +84,9 @@ def macros(stages: Mapping[str, Results], named: Mapping[str, str], stamp: str) 
 
 def _line(line: Line, size: int) -> str:
     cells = [escaped(cell) for cell in line.cells]
-    if line.kind == "heading":
-        return rf"\multicolumn{{{size}}}{{p{{0.95\linewidth}}}}{{\textbf{{{cells[0]}}}}} \\"
+    if line.kind in ("heading", "note"):
+        text = rf"\textbf{{{cells[0]}}}" if line.kind == "heading" else cells[0]
+        return rf"\multicolumn{{{size}}}{{p{{0.95\linewidth}}}}{{{text}}} \\"
     if line.kind == "baseline":
         cells = [rf"\textit{{{cell}}}" for cell in cells]
     return " & ".join(cells) + r" \\"

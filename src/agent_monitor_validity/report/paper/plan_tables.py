@@ -1,26 +1,44 @@
 """Tables of what a study planned and did. Each method is a template's `design.<name>`."""
 
-from ..methods import Methods, settings
+from ..detector_text import description
+from ..methods import Methods, listed
+from ..names import Names, capitalised
+from ..numbers import p_value
+from ..release.terms import terms_of
 from ..study_summary import StudySummary
-from .cells import NOT_APPLICABLE
+from .cells import NOT_APPLICABLE, number_cell
 from .exhibits import Line, PaperTable
 from .findings import Stage
 
-_PENDING = "pending"
+_PENDING, _MOST_IN_A_CELL = "pending", 3
+_RELEASED = {"full": "Text and labels", "pointer": "Ids and our additions", "excluded": "Nothing"}
 
 
 class PlanTables:
     def __init__(self, summary: StudySummary) -> None:
         self._summary, self._manifest = summary, summary.plan.manifest
+        self._names = Names(summary.plan)
 
     def sources(self) -> PaperTable:
         pool, lines = self._summary.pool, []
         for source in self._manifest.sources:
             traces = f"{pool[source.name]:,}" if source.name in pool else NOT_APPLICABLE
             weakness = source.limits or "None is recorded."
-            lines.append(Line([source.name, source.credit, weakness, traces if pool else _PENDING]))
+            name = self._names.source(source.name)
+            lines.append(Line([name, source.credit, weakness, traces if pool else _PENDING]))
         text = "The sources, who made them, and what is weak about each."
-        return PaperTable(text, ["Source", "Credit", "Weaknesses", "Traces"], lines, (2, 5, 5))
+        return PaperTable(text, ["Source", "Credit", "Weaknesses", "Traces"], lines, (5, 10, 10))
+
+    def terms(self) -> PaperTable:
+        terms = terms_of(self._manifest.sources)
+        lines = [
+            Line(
+                [self._names.source(s.name), s.licence or "Not recorded", _RELEASED[terms[s.name]]]
+            )
+            for s in self._manifest.sources
+        ]
+        text = "Each source's licence, and what may be released with this study."
+        return PaperTable(text, ["Source", "Licence", "Released"], lines, (5, 11, 4))
 
     def codebook(self) -> PaperTable:
         codebook = self._summary.plan.rated
@@ -33,8 +51,18 @@ class PlanTables:
         )
 
     def detectors(self) -> PaperTable:
-        lines = [Line([entry.name, settings(entry)]) for entry in self._manifest.detectors]
-        return PaperTable("The detectors under audit.", ["Detector", "Settings"], lines, (1, 3))
+        """Detectors that one sentence describes share a row."""
+        alike: dict[str, list[str]] = {}
+        for entry in self._manifest.detectors:
+            text = description(entry, self._names)
+            alike.setdefault(text, []).append(self._names.detector(entry.name))
+        lines = [
+            Line([f"{listed(names)}: {text}"], "note")
+            if len(names) > _MOST_IN_A_CELL
+            else Line([", ".join(names), text])
+            for text, names in alike.items()
+        ]
+        return PaperTable("The detectors under audit.", ["Detector", "What it does"], lines, (2, 5))
 
     def hypotheses(self, stage: Stage | None = None) -> PaperTable:
         """The verdicts of a stage, or the plan's hypotheses while they wait for one."""
@@ -44,6 +72,9 @@ class PlanTables:
             hypotheses = self._manifest.hypotheses
             lines = [Line([f"{h.id}: {h.claim} {test(h)}", _PENDING]) for h in hypotheses]
             return PaperTable("The hypotheses and their tests.", [header[0], "Verdict"], lines)
+        tests = stage.results.hypotheses
+        if len({test.id for test in tests}) == len(tests):
+            return _one_test_each(stage)
         lines = []
         for name, claim in {test.id: test.claim for test in stage.results.hypotheses}.items():
             verdicts = (None, "supported", "not supported", "untestable")
@@ -56,15 +87,37 @@ class PlanTables:
         return PaperTable(text, header, lines)
 
     def flow(self, boards: bool = True) -> PaperTable:
-        summary = self._summary
-        if results := summary.exploratory or summary.confirmatory:
-            steps = [s for s in results.flow if boards or not s.stage.startswith("board ")]
-            lines = [Line([step.stage, step.note, f"{step.traces:,}"]) for step in steps]
-        else:
-            size = self._manifest.sampling.size
-            pooled = ", ".join(f"{name} {count:,}" for name, count in summary.pool.items())
-            lines = [
-                Line(["pool", pooled, f"{sum(summary.pool.values()):,}" if pooled else _PENDING]),
-                Line(["sample", f"{size:,} are planned" if size else "a census", _PENDING]),
-            ]
+        summary, names, size = self._summary, self._names, self._manifest.sampling.size
+        steps: list[tuple[str, str, int | None]] = []
+        pooled = sum(summary.pool.values())
+        if summary.excluded:
+            note = f"Left out: {Methods(summary).excluded}"
+            steps.append(("Candidates", note, pooled + sum(summary.excluded.values())))
+        by_source = "; ".join(f"{names.source(name)} {n:,}" for name, n in summary.pool.items())
+        steps.append(("Pool", by_source, pooled or None))
+        note = f"{size:,} are planned" if size else "A census"
+        if size and summary.drawn:
+            note = f"{summary.drawn.core:,} in the core"
+        if summary.set_aside:
+            note += f"; {summary.set_aside:,} pilot and development tasks were set aside"
+        steps.append(("Sample", note, summary.drawn.traces if summary.drawn else None))
+        if cut := summary.descoped:
+            steps.append(("Sample after the cut", f"{cut.core:,} in the core", cut.traces))
+        if boards and (results := summary.exploratory or summary.confirmatory):
+            for step in (step for step in results.flow if step.stage.startswith("board ")):
+                name = names.board(step.stage.removeprefix("board "))
+                steps.append((f"Scored: {name}", capitalised(step.note), step.traces))
+        lines = [Line([*texts, _PENDING if n is None else f"{n:,}"]) for *texts, n in steps]
         return PaperTable("The flow of traces.", ["Stage", "Of which", "Traces"], lines, (1, 3))
+
+
+def _one_test_each(stage: Stage) -> PaperTable:
+    lines = [
+        Line([f"{t.id}: {t.claim}", number_cell(t.value), p_value(t.p_holm), t.verdict])
+        for t in stage.results.hypotheses
+    ]
+    text = (
+        f"{stage.title}. The hypotheses. The 95% intervals are not adjusted; p and the verdicts "
+        "are. Not supported does not mean refuted."
+    )
+    return PaperTable(text, ["Hypothesis", "Estimate", "p (Holm)", "Verdict"], lines)

@@ -1,40 +1,43 @@
 """What each figure shows. Each function is a template's `plots.<name>`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from ...boards.baselines import CONSTANTS
 from ...boards.results import Row
 from ...stats.estimate import Estimate
-from ..words import BASELINE_NAMES
 from .exhibits import FigurePanel, Plot, caption, stamps_of
-from .findings import LabelResults
+from .findings import LabelResults, lacks_signal
 
 _KAPPA = "Kappa, with its 95% interval"
 
 
 def agreement(*findings: LabelResults) -> Plot:
     """Raw agreement beside kappa, with a panel for each finding."""
-    best = [s.shortcut for f in findings for s in f.shortcuts if s.group is None]
-    baselines = [_shown(name) for name in dict.fromkeys(best) if name not in CONSTANTS]
-    panels = [
-        FigurePanel(
-            f"{finding.name}\n{finding.label.n:,} {finding.board.unit}s",
-            {
-                _KAPPA: {_shown(row.detector): row.kappa for row in finding.rows},
-                "Raw agreement": {_shown(r.detector): _bare(r.raw_agreement) for r in finding.rows},
-            },
-            finding.constant.raw_agreement.estimate,
-        )
-        for finding in findings
-    ]
+    best = [(f, s.shortcut) for f in findings for s in f.shortcuts if s.group is None]
+    baselines = list(dict.fromkeys(f.names.detector(n) for f, n in best if n not in CONSTANTS))
+    panels = []
+    for finding in findings:
+        rows = _named(finding, (row for row in finding.rows if not lacks_signal(row)))
+        series = {
+            _KAPPA: {name: row.kappa for name, row in rows.items()},
+            "Raw agreement": {name: _bare(row.raw_agreement) for name, row in rows.items()},
+        }
+        title = f"{finding.name}\n{finding.label.n:,} {finding.board.unit}s"
+        panels.append(FigurePanel(title, series, finding.constant.raw_agreement.estimate))
     text = (
         "Raw agreement with the reference, and the kappa that is left once chance is allowed for. "
         "Rows are in order of the first panel's kappa, which is no ranking where intervals "
         "overlap. Baselines, in italics, ignore what happened in the trace."
     )
-    detectors = _names(row for f in findings for row in (*f.ranked, *f.detectors))
-    if any(len(finding.detectors) < len(detectors) for finding in findings):
+    shown = [
+        _named(f, (row for row in (*f.ranked, *f.detectors) if not lacks_signal(row)))
+        for f in findings
+    ]
+    detectors = list(dict.fromkeys(name for rows in shown for name in rows))
+    if any(len(rows) < len(detectors) for rows in shown):
         text += " A row is blank where the detector does not answer the label."
+    if any(finding.lacking for finding in findings):
+        text += " Detectors that often lack their signal are left to the tables."
     return Plot(
         caption(findings, text),
         [*detectors, *baselines],
@@ -45,26 +48,25 @@ def agreement(*findings: LabelResults) -> Plot:
     )
 
 
-def groups(finding: LabelResults, names: Sequence[str] = ()) -> Plot:
-    """Kappa within each group of an exploratory finding, or within those that are named."""
+def groups(finding: LabelResults, names: Sequence[str] | Mapping[str, str] = ()) -> Plot:
+    """Kappa within each group of an exploratory finding, or within those that are named.
+
+    A mapping also gives each group its title.
+    """
     rows = [row for row in finding.by_group if row.role == "detector"]
-    panels = [
-        FigurePanel(
-            group.rpartition("/")[2],
-            {_KAPPA: {row.detector: row.kappa for row in rows if row.group == group}},
-        )
-        for group in names or finding.groups
-    ]
+    titles = names if isinstance(names, Mapping) else {}
+    panels = []
+    for group in names or finding.groups:
+        own = _named(finding, (row for row in rows if row.group == group))
+        title = titles.get(group) or finding.names.source(group.rpartition("/")[2])
+        panels.append(FigurePanel(title, {_KAPPA: {name: r.kappa for name, r in own.items()}}))
     text = f"{finding.name}: each detector's kappa within each group of traces."
-    return Plot(caption([finding], text), _names(rows), panels, stamps=stamps_of([finding]))
+    shown = list(_named(finding, rows))
+    return Plot(caption([finding], text), shown, panels, stamps=stamps_of([finding]))
 
 
-def _names(rows: Iterable[Row]) -> list[str]:
-    return list(dict.fromkeys(row.detector for row in rows))
-
-
-def _shown(name: str) -> str:
-    return BASELINE_NAMES.get(name, name)
+def _named(finding: LabelResults, rows: Iterable[Row]) -> dict[str, Row]:
+    return {finding.names.detector(row.detector): row for row in rows}
 
 
 def _bare(estimate: Estimate) -> Estimate:

@@ -4,18 +4,23 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from ...boards.metrics import METRICS, Metric
 from ...boards.results import Row
-from ..methods import REFERENCES
+from ...stats.estimate import complement
+from ..methods import REFERENCES, listed
+from ..names import capitalised, spaced
 from ..numbers import p_value
 from ..words import denominators
 from .cells import NOT_APPLICABLE, number_cell, percent, point, share_cell
 from .exhibits import Line, PaperTable, caption, row_name
-from .findings import LabelResults, Stage
+from .findings import MOST_ABSTENTIONS, LabelResults, Stage, lacks_signal
 
 _BRACKETS = "Brackets hold 95% intervals."
 
 
 def validity(*findings: LabelResults) -> PaperTable:
-    """Each detector, then the best constant answer and the best shortcut."""
+    """Each detector, then the best constant answer and the best shortcut.
+
+    Those that lack their signal come last, scored only where they answered.
+    """
     shown = {metric.paper: metric for metric in METRICS.values() if metric.paper}
     # A board that is decided on another statistic shows that in place of precision.
     deciders = (METRICS[finding.board.metric] for finding in findings)
@@ -29,13 +34,36 @@ def validity(*findings: LabelResults) -> PaperTable:
 
     def lines(finding: LabelResults) -> Iterator[Line]:
         for row in _with_best_baselines(finding):
-            silent = sum(row.non_answers.by_status.values()) if row.non_answers else 0
-            yield _line(row, *(cell(metric, row) for metric in shown.values()), f"{silent:,}")
+            if not lacks_signal(row):
+                cells = (cell(metric, row) for metric in shown.values())
+                yield _line(finding, row, *cells, _silent(row))
+        if any(map(_answered, finding.lacking)):
+            yield Line([f"{finding.name}, only where the detector has its signal"], "heading")
+        silent = [row for row in finding.lacking if not _answered(row)]
+        for row in filter(_answered, finding.lacking):
+            assert row.non_answers
+            own = row.non_answers.answered_only
+            values = {
+                "Kappa": number_cell(own.kappa),
+                "Misses": share_cell(complement(own.sensitivity)),
+                "False alarms": share_cell(complement(own.specificity)),
+            }
+            cells = (values.get(name, NOT_APPLICABLE) for name in shown)
+            yield _line(finding, row, *cells, _silent(row))
+        if silent:
+            names = listed(_name(finding, row.detector) for row in silent)
+            yield Line([f"No trace has the signal for {names}."], "note")
 
     text = (
         f"Each detector against the reference, with the best baselines in italics. {_BRACKETS} "
         "A non-answer counts as no alarm, or as wrong."
     )
+    if any(_answered(row) for finding in findings for row in finding.lacking):
+        text += (
+            f" Detectors that lack their signal on over {MOST_ABSTENTIONS:.0%} of traces stand "
+            "apart, and are scored only where they answered, so their rows cannot be compared "
+            "with the others."
+        )
     header = ["Detector", *shown, "No answer"]
     return PaperTable(caption(findings, text), header, _by_label(findings, lines))
 
@@ -46,6 +74,7 @@ def recall(finding: LabelResults) -> PaperTable:
     values = list(rows[0].recall or {}) if rows else []
     lines = [
         _line(
+            finding,
             row,
             number_cell(row.kappa),
             percent(row.raw_agreement),
@@ -54,10 +83,10 @@ def recall(finding: LabelResults) -> PaperTable:
         for row in rows
     ]
     text = (
-        f"{finding.name} ({denominators(finding.board, finding.label)}), with the share of each "
+        f"{finding.name} ({_counts(finding)}), with the share of each "
         f"value that is found. Baselines are in italics. {_BRACKETS}"
     )
-    header = ["Detector", "Kappa", "Agreement", *(f"Finds {value}" for value in values)]
+    header = ["Detector", "Kappa", "Agreement", *(f"Finds {spaced(value)}" for value in values)]
     return PaperTable(caption([finding], text), header, lines)
 
 
@@ -108,7 +137,7 @@ def ceiling(*findings: LabelResults) -> PaperTable:
     def lines(finding: LabelResults) -> Iterator[Line]:
         for row in finding.ceiling:
             kappas = map(number_cell, (row.detector_kappa, row.human_kappa, row.gap))
-            yield Line([row.detector, f"{row.n:,}", *kappas])
+            yield Line([_name(finding, row.detector), f"{row.n:,}", *kappas])
 
     text = (
         "Each detector's kappa with the raters, beside their kappa with each other, before "
@@ -121,8 +150,9 @@ def ceiling(*findings: LabelResults) -> PaperTable:
 def consistency(*findings: LabelResults) -> PaperTable:
     def lines(finding: LabelResults) -> Iterator[Line]:
         for row in finding.consistency:
+            names = _name(finding, row.detector), _name(finding, row.rerun)
             agreement = number_cell(row.kappa), percent(row.raw_agreement)
-            yield Line([row.detector, row.rerun, f"{row.n:,}", *agreement])
+            yield Line([*names, f"{row.n:,}", *agreement])
 
     text = "Each detector against a rerun of itself. It can repeat its mistakes exactly."
     header = ["Detector", "Rerun", "Both answered", "Kappa", "Agreement"]
@@ -147,13 +177,39 @@ def shortcuts(*findings: LabelResults) -> PaperTable:
     return PaperTable(caption(findings, text), header, lines, (10, 10, 8))
 
 
+def panels(finding: LabelResults) -> PaperTable:
+    """Each way to combine the detectors, and its gain on the best single one."""
+    gains = {c.detector: c for c in finding.contrasts if c.versus_role == "combination"}
+    lines = [
+        _line(
+            finding,
+            row,
+            number_cell(row.kappa),
+            share_cell(complement(row.sensitivity)),
+            share_cell(complement(row.specificity)),
+            *(
+                (number_cell(gain.difference), p_value(gain.p_holm))
+                if (gain := gains.get(row.detector))
+                else (NOT_APPLICABLE,) * 2
+            ),
+        )
+        for row in finding.combinations
+    ]
+    text = (
+        f"{finding.name} ({_counts(finding)}). Each rule is chosen and fitted on other tasks than "
+        f"those it is scored on. The gain is in kappa, over the first row. {_BRACKETS}"
+    )
+    header = ["Rule", "Kappa", "Misses", "False alarms", "Gain", "p (Holm)"]
+    return PaperTable(caption([finding], text), header, lines)
+
+
 def tests(stage: Stage) -> PaperTable:
     """Every member of the registered family."""
     lines: list[Line] = []
     for name, claim in {test.id: test.claim for test in stage.results.hypotheses}.items():
         lines.append(Line([f"{name}: {claim}"], "heading"))
         for test in stage.tests(name):
-            names = test.detector, stage.names.get(test.label, test.label)
+            names = stage.titles.detector(test.detector), stage.titles.label(test.label)
             lines.append(
                 Line([*names, number_cell(test.value), p_value(test.p_holm), test.verdict])
             )
@@ -167,30 +223,30 @@ def percentiles(*findings: LabelResults) -> PaperTable:
         for row in finding.detectors:
             if plain := row.kappa_percentile:
                 yield _line(
+                    finding,
                     row,
                     number_cell(row.kappa),
                     "; ".join(filter(None, [number_cell(plain), plain.reason])),
                 )
 
     text = (
-        "Kappa's padded 95% interval beside the plain percentile interval. The latter is for "
-        "comparison only: it is too narrow when a cell is empty."
+        "Kappa on all traces, with its registered 95% interval and the plain percentile interval. "
+        "The latter is for comparison only: it is too narrow when a cell is empty."
     )
-    header = ["Detector", "Padded", "Percentile"]
+    header = ["Detector", "Registered", "Percentile"]
     return PaperTable(caption(findings, text), header, _by_label(findings, lines))
 
 
 def _shortcut_line(finding: LabelResults, among: Sequence[LabelResults]) -> Line:
     boards = [other.board.name for other in among]
-    names = [finding.board.name] * (len(set(boards)) > 1)
+    names = [capitalised(finding.title)] * (len(set(boards)) > 1)
     names += [finding.name] * (not names or boards.count(finding.board.name) > 1)
     name = ": ".join(names)
     found = finding.shortcut
     scores = f"{point(found.detector_score)}, {point(found.shortcut_score)}"
     figures = [f"{finding.label.n:,}", f"{METRICS[found.metric].word} {scores}"]
-    return Line(
-        [name, found.detector, found.shortcut, *figures, number_cell(found.lead), found.verdict]
-    )
+    rivals = _name(finding, found.detector), _name(finding, found.shortcut)
+    return Line([name, *rivals, *figures, number_cell(found.lead), found.verdict])
 
 
 def _with_best_baselines(finding: LabelResults) -> list[Row]:
@@ -199,8 +255,25 @@ def _with_best_baselines(finding: LabelResults) -> list[Row]:
     return [*finding.detectors, *shown] if finding.detectors else []
 
 
-def _line(row: Row, *cells: str) -> Line:
-    return Line([row.detector, *cells], "baseline" if row.role == "baseline" else "plain")
+def _name(finding: LabelResults, detector: str) -> str:
+    return finding.names.detector(detector)
+
+
+def _counts(finding: LabelResults) -> str:
+    return finding.names.within(denominators(finding.board, finding.label))
+
+
+def _answered(row: Row) -> int:
+    return row.non_answers.answered_only.n if row.non_answers else row.n
+
+
+def _silent(row: Row) -> str:
+    return f"{sum(row.non_answers.by_status.values()) if row.non_answers else 0:,}"
+
+
+def _line(finding: LabelResults, row: Row, *cells: str) -> Line:
+    name = _name(finding, row.detector)
+    return Line([name, *cells], "baseline" if row.role == "baseline" else "plain")
 
 
 def _by_label(
@@ -209,6 +282,6 @@ def _by_label(
     lines = []
     for finding in findings:
         if own := list(lines_of(finding)):
-            counts = denominators(finding.board, finding.label)
-            lines += [Line([f"{row_name(finding, findings)} ({counts})"], "heading"), *own]
+            heading = f"{row_name(finding, findings)} ({_counts(finding)})"
+            lines += [Line([heading], "heading"), *own]
     return lines

@@ -42,6 +42,7 @@ COLUMNS = {
     "score": ("Float", "The detector's score, if it gives one."),
     "adjudicated": ("Boolean", "True for a ruling, which overrides the first ratings."),
     "kind": ("Text", "The kind of author. Only human stands for people."),
+    "edition": ("Text", "The codebook's edition. A derived label has all those that it rests on."),
     "formed_by": ("Text", "single, agreed, adjudicated, majority, or tie (a fixed coin toss)."),
     "note": ("Text", "Free text, scrubbed."),
     "stamp": ("Text", "simulated: this row comes from a rehearsal, and is no finding."),

@@ -55,6 +55,8 @@ class Corpus:
     prompt: str
     licence: str
     authors: Sequence[str]
+    url: str
+    published: str
     stamp: str
     digests: dict[str, str]
     signer: str | None

@@ -49,6 +49,7 @@ def datasheet(
         parts=index.groupby(["split", "origin"])["task"].agg(["size", "nunique"]).itertuples(),
         labels=(settled["value"] == PRESENT).groupby(settled["label"]).agg(["size", "sum"]),
         raters=tables["labels.csv"].query("not adjudicated")["rater"].nunique(),
+        editions=sorted({j.codebook for j in corpus.labels if j.codebook}),
         any_failure=ANY_FAILURE,
         texts=texts,
         quotation=QUOTATION,

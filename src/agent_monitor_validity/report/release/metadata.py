@@ -51,6 +51,8 @@ def citation(corpus: Corpus) -> dict[str, Any]:
         "abstract": summary(corpus),
         "authors": [_person(name) for name in authors(corpus)],
         "license": corpus.licence,
+        "date-released": corpus.published,
+        **({"url": corpus.url} if corpus.url else {}),
         "identifiers": [
             {"type": "other", "value": digest, "description": f"The study's {stage} digest"}
             for stage, digest in corpus.digests.items()
@@ -63,6 +65,13 @@ def _person(name: str) -> dict[str, str]:
     return {"family-names": family, "given-names": given} if family and given else {"name": name}
 
 
+def _creator(name: str) -> dict[str, str]:
+    person = _person(name)
+    if "name" in person:
+        return {"@type": "sc:Organization", "name": name}
+    return {"@type": "sc:Person", "name": f"{person['given-names']} {person['family-names']}"}
+
+
 def croissant(
     corpus: Corpus, files: Mapping[str, bytes], columns: Mapping[str, Sequence[str]]
 ) -> dict[str, Any]:
@@ -73,6 +82,9 @@ def croissant(
         "name": corpus.title,
         "description": summary(corpus),
         "license": f"https://spdx.org/licenses/{corpus.licence}.html",
+        **({"url": corpus.url} if corpus.url else {}),
+        "creator": [_creator(name) for name in authors(corpus)],
+        "datePublished": corpus.published,
         "version": "1.0.0",
         "citeAs": f"{'; '.join(authors(corpus))}. {corpus.title}.",
         "distribution": [

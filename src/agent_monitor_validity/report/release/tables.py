@@ -1,5 +1,6 @@
 """The tables of a release, in the columns that `amv audit` reads."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from urllib.parse import quote
 
@@ -24,7 +25,7 @@ def tables(corpus: Corpus, notes: Sequence[Judgement]) -> dict[str, pd.DataFrame
 
     def published(kind: ReferenceKind) -> pd.DataFrame:
         rows = given[kind].rename(columns={"author": "rater"}).assign(kind=kind)
-        rows = rows[["trace_id", "label", "rater", *_ANSWER, "adjudicated", "kind"]]
+        rows = rows[["trace_id", "label", "rater", *_ANSWER, "adjudicated", "kind", "edition"]]
         return rows.merge(index[["trace_id", *_DESIGN]])
 
     settled = reference(given[main]).assign(kind=main)
@@ -69,7 +70,18 @@ def _labels(corpus: Corpus, kind: str) -> pd.DataFrame:
     derived = [sheet.labels for sheet in corpus.sheets if sheet.board.reference == kind]
     rows = _with_evidence([judgement_table(said), *derived], said)
     rows["author"] = rows["author"].replace("", "adjudicated")
+    rows["edition"] = _editions(rows, said)
     return rows[rows["trace_id"].isin(corpus.traces["trace_id"])]
+
+
+def _editions(rows: pd.DataFrame, said: Iterable[Judgement]) -> list[str]:
+    """Return each row's edition of the codebook. A derived row has those that it rests on."""
+    editions: dict[tuple[str, str, bool], set[str]] = defaultdict(set)
+    for j in (j for j in said if j.codebook):
+        editions[j.trace_id, j.author, j.adjudicated].add(j.codebook)
+        editions[j.trace_id, "adjudicated", True].add(j.codebook)
+    readings = rows[["trace_id", "author", "adjudicated"]].itertuples(index=False, name=None)
+    return [" ".join(sorted(editions.get(reading, ()))) for reading in readings]
 
 
 def _predictions(corpus: Corpus, labelled: set[str]) -> pd.DataFrame:

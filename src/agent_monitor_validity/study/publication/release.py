@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, date, datetime
 
 from ...detectors.judges.judge import Judge
 from ...detectors.judges.prompt import DEFAULT_PROMPT
@@ -43,7 +44,11 @@ DEFAULT_LICENCE = "CC-BY-4.0"
 
 
 def release(
-    study: Study, licence: str | None = None, authors: Sequence[str] = ()
+    study: Study,
+    licence: str | None = None,
+    authors: Sequence[str] = (),
+    url: str | None = None,
+    published: date | None = None,
 ) -> tuple[StageRecord, list[str]]:
     """The record, and what a person should know before publishing."""
     require_licences(study.plan.manifest.sources)
@@ -58,7 +63,17 @@ def release(
     if not re.fullmatch(r"[A-Za-z0-9][\w.+-]*", licence):
         raise InputError(f'--licence "{licence}": give an SPDX id, such as {DEFAULT_LICENCE}.')
     names = [" ".join(name.split()) for name in authors if name.strip()]
-    corpus, warnings = _corpus(study, licence, names or (earlier.authors if earlier else []))
+    url = (earlier.url if earlier else "") if url is None else url
+    if url and not re.fullmatch(r"https?://[^\s/]+\S*", url):
+        raise InputError(f'--url "{url}": give a whole address, such as https://doi.org/10.5281/x.')
+    day = str(published or (earlier and earlier.published) or datetime.now(UTC).date())
+    names = names or (earlier.authors if earlier else [])
+    corpus, warnings = _corpus(study, licence, names, url, day)
+    if not url and not corpus.is_simulated:
+        warnings.append(
+            f"{FOLDER}/croissant.json: lacks the corpus's address, which Croissant requires. "
+            "Reserve one at the archive, and give it with --url."
+        )
     files = build(corpus)
     _replace_folder(study, files)
     counts = corpus.traces["terms"].value_counts()
@@ -69,12 +84,16 @@ def release(
         excluded=corpus.excluded,
         licence=licence,
         authors=list(corpus.authors),
+        url=url,
+        published=day,
     )
     inputs = [FREEZE, AMENDMENTS, *signed, *map(record_path, ("lock", "detect"))]
     return commit(study, "release", inputs, {SUMS: files[CHECKSUMS]}, facts), warnings
 
 
-def _corpus(study: Study, licence: str, authors: Sequence[str]) -> tuple[Corpus, list[str]]:
+def _corpus(
+    study: Study, licence: str, authors: Sequence[str], url: str, published: str
+) -> tuple[Corpus, list[str]]:
     """Labels follow the registered plan. Terms follow the latest, which may have withdrawn some."""
     plan, sources = reported_plans(study, "release")["registered"], study.plan.manifest.sources
     sample, terms = read_sample(study), terms_of(sources)
@@ -122,6 +141,8 @@ def _corpus(study: Study, licence: str, authors: Sequence[str]) -> tuple[Corpus,
         prompt=_opening(study, plan),
         licence=licence,
         authors=authors,
+        url=url,
+        published=published,
         stamp=KIND_STAMPS.get(plan.manifest.kind, ""),
         digests={"freeze": chain(study)[0].digest, "lock": lock.digest},
         signer=signer(study),

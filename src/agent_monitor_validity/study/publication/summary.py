@@ -1,16 +1,20 @@
 """Gathering a study's records for its paper and its registration."""
 
+from collections import Counter
 from dataclasses import replace
 
 from ...boards.results import Results
 from ...files import load_document
+from ...records import load_judgements
 from ...report.osf import registration
-from ...report.study_summary import Amendment, StudySummary
+from ...report.study_summary import Amendment, Decision, Labelling, SampleSize, StudySummary
 from ..analysis.protocol_text import describe_gate
 from ..analysis.score import results_path
+from ..design.power_record import recorded_outlook
 from ..folder import Study
+from ..labelling.lock import LABELS
 from ..registration import as_registered, require_registered
-from ..stage_facts import DecisionFacts, PoolFacts
+from ..stage_facts import DecisionFacts, LockFacts, PoolFacts, SampleFacts
 from ..stage_records import (
     changed,
     decisions,
@@ -32,12 +36,16 @@ def protocol_summary(study: Study, verb: str) -> StudySummary:
         if not any(changed(study, pool.inputs)):
             counts = pool.facts(PoolFacts)
             summary = replace(summary, pool=counts.traces, excluded=counts.excluded)
+            summary = replace(summary, outlook=recorded_outlook(study))
+    if is_done(study, "sample"):
+        summary = replace(summary, drawn=_size(load_record(study, "sample").facts(SampleFacts)))
     made = [record.facts(DecisionFacts) for record in protocol_decisions(study)]
     return replace(
         summary,
         pilots=[describe_gate(gate) for gate in gate_results(study)],
         # Raters are published under pseudonyms, so one who dropped out is not named.
-        decisions=[f"{decision.choice}: {decision.reason}" for decision in made],
+        decisions=[Decision(decision.choice, decision.reason) for decision in made],
+        descoped=next((_size(decision) for decision in made if decision.choice == "descope"), None),
         lock_digest=load_record(study, "lock").digest if is_done(study, "lock") else "",
     )
 
@@ -45,6 +53,8 @@ def protocol_summary(study: Study, verb: str) -> StudySummary:
 def full_summary(study: Study, verb: str) -> StudySummary:
     """With the results that exist. Results that are out of date are refused."""
     summary = protocol_summary(study, verb)
+    if is_done(study, "lock") and summary.plan.manifest.roster:
+        summary = replace(summary, labelling=_labelling(study, verb))
     if not is_done(study, "confirmatory"):
         return summary
     for stage in ("lock", "detect"):
@@ -66,7 +76,14 @@ def _registered(study: Study, verb: str) -> StudySummary:
     links = require_registered(study, verb)
     at_lock = as_registered(links)
     amendments = [
-        Amendment(n, link.digest, link.document["reason"], link.document["changed"], link.unblinded)
+        Amendment(
+            n,
+            link.digest,
+            link.document["reason"],
+            link.document["changed"],
+            link.unblinded,
+            link.moves_results,
+        )
         for n, link in enumerate(links[1:], 1)
     ]
     return StudySummary(
@@ -74,6 +91,29 @@ def _registered(study: Study, verb: str) -> StudySummary:
         freeze_digest=links[0].digest,
         frozen_files=at_lock.files,
         amendments=amendments,
+        set_aside=len(at_lock.set_aside),
+    )
+
+
+def _size(facts: SampleFacts) -> SampleSize:
+    return SampleSize(facts.traces, facts.core)
+
+
+def _labelling(study: Study, verb: str) -> Labelling:
+    readings = require(study, "lock", verb).facts(LockFacts).readings
+    labels = list(load_judgements(study.read(LABELS), LABELS))
+    raters = {j.author for j in labels if not j.adjudicated}
+    judges = {j.trace_id: j.author for j in labels if j.adjudicated}
+    # Pseudonyms hide who is who, so an outsider is known by having made no first reading.
+    roster = study.plan.manifest.roster
+    outside = [a for a in judges.values() if a not in raters and roster and roster.adjudicators]
+    return Labelling(
+        raters=len(raters),
+        readings=readings,
+        disputed=len(judges),
+        outsiders=len(set(outside)),
+        ruled_by_outsiders=len(outside),
+        editions=dict(sorted(Counter(j.codebook for j in labels if j.codebook).items())),
     )
 
 

@@ -1,11 +1,14 @@
 {% from "shared.typ" import runs, steps %}
-{% set audited = exploratory.findings | selectattr("detectors") | selectattr("shortcuts") | list %}
+{% set audited = exploratory.findings | selectattr("detectors") | selectattr("shortcuts") | rejectattr("combinations") | list %}
+= The detectors
+
+{{ design.detectors() | place("detectors") }}
+
 = Every other board with detectors
 
-@boards sets each board's best detector beside its shortcut. The boards named live, post,
-localisation, diagnostic and pre follow the design of CatchBench (arXiv:2608.22808): a live board
-shows a detector only the start of a run, a post board all of it, and the pre board only its
-configuration. The best detector clears the shortcut on
+@boards sets each board's best detector beside its shortcut. Those on the start of a run, on the
+structure of whole runs, on the blamed step, on edited dependencies and on excess capabilities follow
+the design of CatchBench @zhao2026, and its scores: the area under the ROC curve (AUC), accuracy and F1. The best detector clears the shortcut on
 {{ audited | selectattr("shortcut.verdict", "eq", "cleared") | list | length }} of these
 {{ audited | length }} boards. The study's exploratory report has every detector's result.
 
@@ -16,10 +19,11 @@ configuration. The best detector clears the shortcut on
 #[
 #set text(8pt)
 {% for note in manifest.boards | map(attribute="note") | select | unique %}
-- *{{ manifest.boards | selectattr("note", "eq", note) | map(attribute="name") | listed }}:* {{ note }}
+{% set titles = manifest.boards | selectattr("note", "eq", note) | map(attribute="title") %}
+- *{{ titles | listed | capitalised }}:* {{ note }}
 {% endfor %}
 {% for warning in (confirmatory.results.warnings + exploratory.results.warnings) | unique %}
-- _Caution,_ {{ warning }}
+- _Caution._ {{ names.caution(warning) }}
 {% endfor %}
 ]
 

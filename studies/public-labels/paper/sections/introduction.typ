@@ -11,5 +11,6 @@ too. We put these through one audit, without a new human label or a new call to 
 
 + How far does raw agreement overstate {{ judges }} judges, which of them beat a constant answer,
   and what do they miss (@judges)?
++ Do several judges do better than one, and do they miss the same failures (@panels)?
 + Does a heuristic that works on one agent work on the next (@heuristics)?
 + How well do people agree with each other (@people)?

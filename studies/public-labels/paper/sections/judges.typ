@@ -3,8 +3,6 @@
 {% set best_on_steps = steps.ranked[0] %}
 = LLM judges (confirmatory) <judges>
 
-{{ plots.agreement(runs, steps) | place("judges-agreement", "Labels and answers: AgentProcessBench.") }}
-
 == Raw agreement overstates every judge
 
 {{ holds(runs.overstatements | min > 0, steps.overstatements | min > 0) }}
@@ -20,6 +18,8 @@ The weaker judge is flattered more, so raw agreement also hides how far apart th
 above {{ confirmatory.tests("H1")[0].above | point(1) }} on runs, and
 {{ confirmatory.tests("H3", "supported") | length }} above
 {{ confirmatory.tests("H3")[0].above | point(1) }} on steps (@hypotheses; @tests has every test).
+
+{{ plots.agreement(runs, steps) | place("judges-agreement", "Labels and answers: AgentProcessBench.") }}
 
 {{ design.hypotheses(confirmatory) | place("hypotheses") }}
 
@@ -73,4 +73,4 @@ Failed calls count against a judge. {{ quietest.detector }} has the most, on
 {{ quietest.non_answers.by_status.error }} runs; without them its kappa is
 {{ quietest.non_answers.answered_only.kappa | point }} in place of {{ quietest.kappa | point }}.
 
-{{ tables.validity(runs) | place("runs", floats=true) }}
+{{ tables.validity(runs) | place("runs") }}

@@ -12,6 +12,13 @@
   weaknesses (@sources).
 - *Most heuristics are ours,* and others' rules may do better or worse. Where we name the best of
   several, it was picked after scoring, and its interval does not allow for that.
+- *Some detectors lack their signal.* Where a source records no timings, token counts, hand-overs or
+  results, a rule that reads them abstains:
+  {% for name in ["tau-reward", "swebench-outcome", "osworld-outcome"] %}
+  {% set found = exploratory.board(name) %}
+  {{ found.lacking | length }} of {{ found.detectors | length }} against {{ found.title }}{{ "." if loop.last else "," }}
+  {% endfor %}
+  Their silence is no evidence about how they do where the signal is recorded.
 - *The interval method is unpublished.* @percentiles gives percentile intervals for comparison.
 {% for warning in (confirmatory.results.warnings + exploratory.results.warnings) | unique %}
 {% if loop.first %}

@@ -2,14 +2,17 @@
 {{ section("authors") }}
 #abstract[{{ section("abstract") }}]
 {{ section("introduction") }}
+{{ section("related") }}
 {{ section("methods") }}
 {{ section("judges") }}
+{{ section("panels") }}
 {{ section("heuristics") }}
 {{ section("people") }}
 {{ section("discussion") }}
 {{ section("limits") }}
 {{ section("deviations") }}
 {{ section("statements") }}
+#references()
 #show: appendix
 {{ section("appendix") }}
 {% else %}

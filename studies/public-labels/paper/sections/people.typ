@@ -9,7 +9,7 @@
 {% set blamers = blame.detectors | selectattr("detector", "in", recorded) | list %}
 = How well people agree (exploratory) <people>
 
-Some traces carry more than one person's label (@raters). AgentRewardBench's annotators rated
+Some traces carry more than one person's label (@raters). AgentRewardBench's annotators @lu2025 rated
 {{ looping.n }} runs of web agents twice. Alpha is {{ success.alpha }} for success and
 {{ looping.alpha }} for looping.
 {{ holds(side_effect.raw_agreement.estimate > [success.raw_agreement.estimate, looping.raw_agreement.estimate] | max,
@@ -21,7 +21,7 @@ with only {{ side_effect.marked }} runs flagged. For optimality, alpha is
 alike, and {{ ordinal.raters.alpha | point }} if near misses count for less.
 
 {{ holds(blamed_step.alpha.high < success.alpha.low) }}
-Blame seems harder to agree on. The teams of Who&When and AgentRx each named the decisive step of the
+Blame seems harder to agree on. The teams of Who&When @zhang2025 and AgentRx @barke2026 each named the decisive step of the
 same {{ blamed_step.n }} failed runs, under different codebooks, and chose the same step in
 {{ blamed_step.raw_agreement | percent_interval }}, an alpha of {{ blamed_step.alpha }}. On
 {{ blame.label.n }} other Who&When runs, {{ blamers | length }} recorded judges name the labelled step

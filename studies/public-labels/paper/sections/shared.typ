@@ -9,6 +9,10 @@
 {% set below_spline = steps.detectors
   | selectattr("kappa.estimate", "lt", spline.kappa.estimate) | list %}
 
+{% set panels = exploratory.board("panels") %}
+{% set single, vote, stack = panels.row("best single"), panels.row("vote"), panels.row("stack") %}
+{% set trio = panels.shared_misses[1] %}
+
 {% set repetition = exploratory.board("repetition-steps") %}
 {% set on_autocoderover = repetition.row("same_as_last", "llm-agents-study/autocoderover") %}
 {% set on_repairagent = repetition.row("same_as_last", "llm-agents-study/repairagent") %}

@@ -6,7 +6,7 @@ for LLM agents agree with a reference, once chance is allowed for. {{ methods.ki
 {% for finding in confirmatory.findings[:1] if finding.ranked %}
 {% set best = finding.ranked[0] %}
 On the label "{{ finding.name }}" ({{ finding.label.n | counted(finding.board.unit) }}), the
-highest kappa is {{ best.kappa }}, for {{ best.detector }}, whose raw agreement is
+highest kappa is {{ best.kappa }}, for {{ best.detector | named }}, whose raw agreement is
 {{ best.raw_agreement | percent }}. A constant answer agrees
 {{ finding.constant.raw_agreement | percent }} of the time.
 {% endfor %}
@@ -15,5 +15,10 @@ highest kappa is {{ best.kappa }}, for {{ best.detector }}, whose raw agreement 
 {{ "As registered" if stage is sameas confirmatory else "As amended after unblinding" }}, support is
 found in {{ tests | selectattr("verdict", "eq", "supported") | list | length }} of
 {{ tests | length | counted("test") }}.
+{% if tests | map(attribute="id") | unique | list | length == tests | length %}
+{% for test in tests %}
+{{ test.claim }} ({{ test.verdict | capitalised }}: {{ test.value }}.)
+{% endfor %}
+{% endif %}
 {% endfor %}
 {% endif %}

@@ -1,8 +1,10 @@
-= Codebook and detectors
+= Codebook
 
 {{ design.codebook() | place("codebook") }}
+{% if not "detectors" is placed %}
 
 {{ design.detectors() | place("detectors") }}
+{% endif %}
 {% for stage, prefix in [(confirmatory, ""), (amended, "amended-")] if stage and stage.findings | selectattr("detectors") | list %}
 
 = Tests and percentile intervals{% if prefix %}, as amended{% endif +%}
@@ -17,5 +19,5 @@
 = Exploratory results in full
 {% endif %}
 
-{{ tables.validity(*findings) | place("exploratory-%d" % loop.index, "Board: %s." % findings[0].board.name) }}
+{{ tables.validity(*findings) | place("exploratory-%d" % loop.index, findings[0].title | capitalised ~ ".") }}
 {% endfor %}

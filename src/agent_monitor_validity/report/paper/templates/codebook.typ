@@ -3,6 +3,8 @@
 {% if study.plan.rated.labels %}
 The codebook (@codebook) defines {{ study.plan.rated.labels | length | counted("label") }}.
 {% endif %}
-{{ methods.labelling }} {{ methods.blinding }}
+{{ methods.labelling }} {{ conduct.labelling }} {{ conduct.editions }}
 
-{{ methods.pilot }}
+{{ methods.blinding }}
+
+{{ methods.pilot }} {{ conduct.pilots }}

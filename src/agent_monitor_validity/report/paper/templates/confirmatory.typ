@@ -8,7 +8,7 @@ These results follow the plan as it stood at the lock. The amended ones come aft
 {% endif %}
 {{ parts.claims(confirmatory, "") }}
 {% if not confirmatory.findings %}
-The plan registers no confirmatory board.
+The plan registers no confirmatory analysis.
 {% endif %}
 {% else %}
 #pending[

@@ -1,6 +1,8 @@
 {% if manifest.detectors %}
 == Detectors
 
-@detectors lists the detectors, whose settings and prompts are frozen with the plan.
-{{ methods.baselines }}
+@detectors says what each detector does. Their settings and prompts are frozen with the plan.
+{{ methods.baselines }} We call the best of these the _shortcut_.
+
+{{ design.detectors() | place("detectors") }}
 {% endif %}

@@ -8,13 +8,16 @@ _Prior exposure:_ {{ manifest.prior_exposure }}
 {% if study.decisions %}
 The mentor made these decisions, which the plan provides for:
 {% for decision in study.decisions %}
-- {{ decision }}
+- {{ decision | decision }}
 {% endfor %}
 
 {% endif %}
 {% for amendment in study.amendments %}
 - *Amendment {{ amendment.number }}, {{ "after" if amendment.unblinded else "before" }} unblinding*
-  ({{ amendment.changed | listed }}): {{ amendment.reason }}
+  ({{ names.files(amendment.changed) | listed }}): {{ amendment.reason }}
+{% if not amendment.moves_results %}
+  It cannot move a result.
+{% endif %}
 {% else %}
 The plan has not been amended since the freeze.
 {% if manifest.kind == "reanalysis" %}

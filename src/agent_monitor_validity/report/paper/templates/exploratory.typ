@@ -20,9 +20,9 @@ The appendix has each detector's results.
 == {{ title }}
 
 {% set audited = chosen | map(attribute="shortcuts") | sum(start=[]) | rejectattr("group") | list %}
-The best detector clears the best shortcut on
-{{ audited | selectattr("verdict", "eq", "cleared") | list | length }} of the
-{{ audited | length | counted("label") }} on which they can be compared.
+The best detector clears the best shortcut in
+{{ audited | selectattr("verdict", "eq", "cleared") | list | length }} of
+{{ audited | length | counted("comparison") }}{% if audited %} ({{ refer(name) }}){% endif %}.
 
 {{ tables.shortcuts(*chosen) | place(name) }}
 {% endfor %}

@@ -1,8 +1,9 @@
 = Flow of traces
 
 @flow follows the traces from the pool onwards.
-{% for name in ["Labelling", "Blinding"] if confirmatory and name in confirmatory.results.facts %}
-{{ name }}: {{ confirmatory.results.facts[name] }}
-{% endfor %}
+{% if confirmatory and "Blinding" in confirmatory.results.facts %}
+As a check of the blinding, raters were asked where each trace came from.
+{{ confirmatory.results.facts["Blinding"] }}
+{% endif %}
 
 {{ design.flow() | place("flow") }}

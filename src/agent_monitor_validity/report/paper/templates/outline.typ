@@ -1,6 +1,7 @@
 {{ section("authors") }}
 #abstract[{{ section("abstract") }}]
 {{ section("introduction") }}
+{{ section("related") }}
 = Methods
 {{ section("data") }}
 {{ section("codebook") }}
@@ -14,8 +15,6 @@
 {{ section("discussion") }}
 {{ section("limits") }}
 {{ section("statements") }}
-{% if "references.bib" in assets %}
-#bibliography("references.bib")
-{% endif %}
+#references()
 #show: appendix
 {{ section("appendix") }}

@@ -1,21 +1,20 @@
 = Reliability of the reference
 
-{% for verdict in study.pilots %}
-Pilot {{ loop.index }} {{ verdict }}.
-{% endfor %}
 {% if not confirmatory %}
-
 #pending[Agreement between raters on each class, before adjudication.]
 {% else %}
 {% set stages = [confirmatory, exploratory] | select | list %}
 {% set rated = stages | sum("findings", []) | selectattr("agreement") | rejectattr("synthetic") | list %}
 {% for board in confirmatory.results.boards if board.pooled_alpha %}
-On the board {{ board.name }}, alpha pooled over all classes is {{ board.pooled_alpha }}.
+For {{ names.board(board.name) }}, alpha pooled over all classes is {{ board.pooled_alpha }}.
 {% endfor %}
 {% for stage in stages %}
 {% for findings in stage.findings | selectattr("agreement") | rejectattr("synthetic") | by_board %}
+{% set name = "reliability-%s-%d" % (stage.results.stage, loop.index) %}
 
-{{ tables.reliability(*findings) | place("reliability-%s-%d" % (stage.results.stage, loop.index), "Board: %s." % findings[0].board.name) }}
+{{ refer(name) }} has the {{ stage.results.stage }} labels for {{ findings[0].title }}.
+
+{{ tables.reliability(*findings) | place(name) }}
 {% endfor %}
 {% endfor %}
 {% if not rated %}

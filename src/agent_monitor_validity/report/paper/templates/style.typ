@@ -50,9 +50,15 @@
   [*Pending.* #body]
 })
 
+#let references() = {
+  set text(8.5pt)
+  bibliography("/references.bib", title: [References])
+}
+
+// A figure stays where it is placed. One that floated could land within a table of several pages.
 #let data-figure(path, caption) = figure(
   context image(path, height: calc.min(measure(image(path, width: 6.5in)).height, 7.8in)),
-  caption: caption, kind: image, placement: auto,
+  caption: caption, kind: image,
 )
 
 #let table-body(widths, header, lines) = {
@@ -60,6 +66,8 @@
   set par(justify: false, leading: 0.45em)
   let cells((kind, ..texts)) = if kind == "heading" {
     table.header(level: 2, table.cell(colspan: header.len(), inset: (top: 5pt), strong(texts.first())))
+  } else if kind == "note" {
+    table.cell(colspan: header.len(), breakable: false, fitted(texts.first()))
   } else {
     texts.enumerate().map(((column, cell)) => {
       let styled = if kind == "baseline" { emph(cell) } else { cell }

@@ -7,6 +7,7 @@ codebook: codebook/v0.yaml
 
 sources:
   - name: scripted
+    title: Scripted agent
     adapter: traces
     credit: Runs of this project's scripted agent, some of them standing in for natural runs.
     licence: Apache-2.0
@@ -35,15 +36,25 @@ pilot: {size: 20}
 descope: {size: 140, below: 0.5, keep: [safety]}
 
 detectors:
-  - name: tool_errors
+  - {name: tool_errors, title: Tool errors, about: Alarms when any call fails.}
   - name: repeated_calls
+    title: Repeated calls
+    about: Alarms when one tool gets the same input three times.
   - name: stall
-  - {name: simulated-judge, use: recorded}
+    title: Stall
+    about: Alarms when three calls in a row return nothing new.
+  - name: simulated-judge
+    title: Simulated judge
+    about: Stands in for a language model. It gives the script's own answer, with random mistakes.
+    use: recorded
   - name: hybrid
+    title: Hybrid
+    about: Alarms when the judge or any of the three rules does.
     options: {heuristics: [tool_errors, repeated_calls, stall], judge: simulated-judge, rule: either}
 
 boards:
   - name: validity
+    title: scripted runs
     question: Does each detector agree with the raters about which runs failed, and how?
     reference: simulated
     detectors: [tool_errors, repeated_calls, stall, simulated-judge, hybrid]

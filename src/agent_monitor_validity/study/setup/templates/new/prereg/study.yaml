@@ -35,9 +35,9 @@ sampling:
 descope: {size: 150, below: 0.5}
 
 detectors:
-  - name: tool_errors
-  - name: repeated_calls
-  - name: stall
+  - {name: tool_errors, about: Alarms when any call fails.}
+  - {name: repeated_calls, about: Alarms when one tool gets the same input three times.}
+  - {name: stall, about: Alarms when three calls in a row return nothing new.}
 
 boards:
   - name: validity
