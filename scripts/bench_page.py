@@ -1,7 +1,7 @@
 """How long the rater's page takes to open a 130-step trace, beside a short one.
 
 Name a trace file to open that in place of the made-up one, which has the size of the longest
-Who&When runs.
+Who&When runs. Also times an audit's report with 500 linked traces.
 """
 
 import statistics
@@ -13,6 +13,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from support.annotation import packet_of, saved, trace
 from support.browser import CHROMIUM, LAPTOP, Server, chromium
+from support.report import write_report, write_tables
 
 from agent_monitor_validity.ingest.reading import read_file
 from agent_monitor_validity.records import Step, Trace
@@ -25,6 +26,8 @@ STOPWATCH = """window.opened = new Promise((resolve) => {
     : requestAnimationFrame(look);
   look();
 })"""
+AFTER_A_FRAME = """new Promise((resolve) => requestAnimationFrame(
+  () => requestAnimationFrame(() => resolve(performance.now() / 1000))))"""
 
 
 def long_trace():
@@ -57,6 +60,17 @@ def seconds_to_open(page, one):
     return statistics.median(walls), statistics.median(cpus)
 
 
+def seconds_for_a_report(page):
+    with tempfile.TemporaryDirectory() as folder:
+        write_tables(Path(folder), 2000, steps=30)
+        path, times = write_report(Path(folder)), []
+        for _ in range(OPENINGS):
+            page.goto(path.as_uri())
+            times.append(page.evaluate(AFTER_A_FRAME))
+        assert page.locator("details.case:has(pre)").count() == 500
+    return statistics.median(times)
+
+
 def main():
     if not CHROMIUM:
         sys.exit("This needs chromium on PATH.")
@@ -65,12 +79,14 @@ def main():
         page = browser.new_page(viewport=LAPTOP)
         page.add_init_script(STOPWATCH)
         (short, _), (long, cpu) = (seconds_to_open(page, one) for one in (trace(0), longest))
+        report = seconds_for_a_report(browser.new_page(viewport=LAPTOP))
     print(
         f"{len(longest.steps)} steps open in {long:.2f} s ({cpu:.2f} s of the browser's CPU), "
         f"{long / short:.1f} times as long as 4 "
         f"(target: under {MOST_SECONDS:.0f} s){'' if long < MOST_SECONDS else ' MISSED'}"
     )
-    sys.exit(long >= MOST_SECONDS)
+    print(f"A report with 500 linked traces opens in {report:.2f} s (target: about 1 s)")
+    sys.exit(long >= MOST_SECONDS or report >= 1.25 * MOST_SECONDS)
 
 
 if __name__ == "__main__":

@@ -1,63 +1,20 @@
 """The audit's HTML report, as a browser lays it out."""
 
-import json
-
-import numpy as np
 import pandas as pd
 import pytest
 from support.browser import FIREFOX, NEEDS_CHROMIUM, chromium, firefox
+from support.report import MARKUP, NEW, SECRET, write_report, write_tables
 
-from agent_monitor_validity import agreement, audit
+from agent_monitor_validity import agreement
 
 pytestmark = NEEDS_CHROMIUM
 
-SECRET = "sk-ant-api03-" + "Ab1x" * 24
-MARKUP = "<img src=x onerror=alert(1)></pre><h1>planted</h1>"
-OLD, NEW = (f"a_very_long_name_for_the_monitor_of_coding_agents_v{n}" for n in (1, 2))
 # What is drawn past either edge of the page, or overflows its own cell.
 CLIPPED = """[...document.querySelectorAll('body *')].filter(node => {
     const box = node.getBoundingClientRect(), cell = ['TD', 'TH'].includes(node.tagName);
     return box.width && (box.left < -1 || box.right > document.documentElement.offsetWidth + 1
         || cell && node.scrollWidth > node.clientWidth + 1);
 }).map(node => node.outerHTML.slice(0, 80))"""
-
-
-def write_tables(folder, n, steps=3):
-    """Write traces, three raters of whom cleo is careless, and two versions of a monitor."""
-    chance, ids = np.random.default_rng(0), [f"runs/{number}" for number in range(n)]
-    truth = chance.random(n) < 0.3
-    talk = [{"role": "user", "content": f"Tidy up. My key is {SECRET}"}]
-    talk += [{"role": "assistant", "content": f"{MARKUP} {'word ' * 200}{i}"} for i in range(steps)]
-    runs = (json.dumps({"id": str(number), "messages": talk}) + "\n" for number in range(n))
-    (folder / "runs.jsonl").write_text("".join(runs))
-    raters = {"ana": (0.03, n), "ben": (0.03, n // 2), "cleo": (0.35, n // 4 * 3)}
-    pd.concat(
-        pd.DataFrame({"trace_id": ids, "value": 1 * (truth ^ (chance.random(n) < slips))})
-        .assign(rater=name, note=f"{name} saw {MARKUP}")
-        .head(read)
-        for name, (slips, read) in raters.items()
-    ).to_csv(folder / "labels.csv", index=False)
-    for name, noise in ((OLD, 0.3), (NEW, 0.2)):
-        score = np.clip(chance.normal(0.3 + 0.4 * truth, noise), 0, 1).round(2)
-        said = pd.DataFrame({"trace_id": ids, "score": score, "reason": f"It printed {SECRET}"})
-        said.to_csv(folder / f"{name}.csv", index=False)
-
-
-def write_report(folder):
-    report = audit(
-        folder / "labels.csv",
-        [folder / f"{name}.csv" for name in (OLD, NEW)],
-        threshold=0.5,
-        require=["gain(kappa)>=-0.05", "recall@5%>=0.8"],
-        versus=OLD,
-        combine=True,
-        cost={OLD: 0.001, NEW: 0.02},
-        base_rate=0.02,
-        traces=folder / "runs.jsonl",
-        draws=300,
-    )
-    (folder / "report.html").write_text(report.to_html(), encoding="utf-8")
-    return folder / "report.html"
 
 
 @pytest.fixture(scope="module")
