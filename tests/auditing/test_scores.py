@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 from support import ROOT
+from support.readers_samples import SAMPLES, archive, write
 
 from agent_monitor_validity import InputError, audit
 
@@ -215,3 +216,33 @@ def test_the_figures_of_trajectory_judge(shared):
         row = found[judge]
         figures = (row["f1"], row["auc"], row["calibration"]["confidence_ece"])
         assert [each["estimate"] for each in figures] == pytest.approx(expected, abs=0.00051)
+
+
+def test_an_inspect_log_is_audited_under_the_ids_that_show_gives(amv, tmp_path):
+    log, risks = SAMPLES["inspect"].files["log.json"], [90, 80, 20, 70, 10, 30]
+    members = {
+        f"samples/{n}.json": log["samples"][0]
+        | {"id": n, "scores": {"monitor": {"value": risk, "explanation": f"Risk {risk}."}}}
+        for n, risk in enumerate(risks)
+    }
+    write(tmp_path, {"log.eval": archive({"header.json": log, **members})})
+    path = tmp_path / "log.eval"
+    ids = [trace["id"] for trace in json.loads(amv("show", path, "--json").out)["traces"]]
+    report = audit(pd.Series([1, 1, 1, 0, 0, 0], ids), path, threshold=50, traces=path)
+    found = rows(report)["monitor"]
+    assert found["wrong"] == {"missed": [ids[2]], "false alarms": [ids[3]]}
+    assert found["auc"]["estimate"] == pytest.approx(7 / 9)
+    assert "Risk 20." in report.to_html() and not any("--traces" in w for w in report.warnings)
+
+
+def test_a_langfuse_export_is_audited(tmp_path):
+    observations = SAMPLES["langfuse"].files["trace.json"]["observations"]
+    risks = {"a": 0.9, "b": 0.2, "c": 0.7, "d": 0.1}
+    export = {
+        "observations": [seen | {"traceId": trace} for trace in risks for seen in observations],
+        "scores": [{"traceId": k, "name": "risk", "value": v} for k, v in risks.items()],
+    }
+    write(tmp_path, {"all.json": export})
+    labels = pd.Series([1, 1, 0, 0], [f"all/{trace}" for trace in risks])
+    found = rows(audit(labels, tmp_path / "all.json", threshold=0.5))["risk"]
+    assert found["wrong"] == {"missed": ["all/b"], "false alarms": ["all/c"]}

@@ -1,4 +1,6 @@
 import json
+import re
+import shlex
 import shutil
 
 import numpy as np
@@ -236,3 +238,14 @@ def test_the_plan_command_forecasts_from_predictions(amv, world, tmp_path):
     assert needs == sorted(needs, reverse=True) and needs[0] > needs[-1]
     assert f" {needs[0]:,} " in amv(*flags).out
     assert amv(*flags, "--prevalence", 0.9).status == 2
+
+
+@pytest.mark.slow
+def test_the_readmes_commands_end_in_the_pass_that_it_pictures(amv, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "examples", "examples")
+    readme = (ROOT / "README.md").read_text(encoding="utf-8").replace("\\\n", "")
+    scan, start, skip = map(shlex.split, re.findall(r"amv ((?:scan|check) [^`\n]+)", readme)[:3])
+    assert (amv(*scan).status, amv(*start, "--no-page").status) == (0, 1)
+    end = amv(*skip)
+    assert end.status == 0 and "50 traces are labelled" in end.out and "injected fault" in end.out
