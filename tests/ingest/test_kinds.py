@@ -290,6 +290,23 @@ def test_javascript_results_find_their_calls_by_id(trace):
     assert steps_of(trace([*calls, *results])) == "tool a aa|tool b bb"
 
 
+def test_a_message_of_any_role_that_names_a_call_is_its_result(trace):
+    calls = [{"type": "toolCall", "id": name, "name": name} for name in "ab"]
+    results = [
+        {"role": "toolResult", "toolCallId": "b", "content": "no", "isError": True},
+        {"role": "environment", "tool_call_id": "a", "content": "yes"},
+    ]
+    found = trace([{"role": "assistant", "content": calls}, *results])
+    assert steps_of(found) == "tool a yes|tool b no error"
+
+
+def test_bedrock_reasoning_is_not_the_models_reply(trace):
+    thoughts = [{"reasoningText": {"text": "Hm."}}, {"redactedContent": "AAAA"}]
+    content = [*({"reasoningContent": thought} for thought in thoughts), {"text": "Yes."}]
+    found = trace([{"role": "assistant", "content": content}])
+    assert steps_of(found) == "other reasoning Hm.|assistant Yes."
+
+
 @pytest.mark.parametrize(
     ("output", "ending"),
     [

@@ -27,6 +27,7 @@ _THOUGHTS = {"thinking", "reasoning", "redacted_thinking"}
 _CALL_KEYS = ("function_call", "functionCall", "toolUse")
 _RESULT_KEYS = ("function_response", "functionResponse", "toolResult")
 _ID_KEYS = ("tool_use_id", "tool_call_id", "toolCallId", "toolUseId", "call_id", "callId", "id")
+_ANSWERED_KEYS = ("tool_call_id", "toolCallId")
 _ARGUMENT_KEYS = ("arguments", "input", "args", "action", "actions", "operation", "code", "queries")
 _ACTS = ("call", "use", "invocation", "request", "result", "response")
 _ITEM_RESULTS = ("_output", "_call_result")
@@ -53,6 +54,8 @@ def parts_of(message: dict[str, Any]) -> list[Part]:
     kind = ROLES.get(role) or ROLES.get(role.lower())
     if kind is None and "role" not in message:
         return _item(message)
+    if kind is None and first_of(message, *_ANSWERED_KEYS):
+        kind = "tool"
     parts = _said(message, role, kind)
     if kind != "assistant" and message.get("tool_calls"):
         parts.append(Part("dropped", None, "tool_calls"))
@@ -152,7 +155,8 @@ def _tool_message(message: dict[str, Any]) -> Part:
     if error := message.get("error"):
         cause = "" if error is True else text_of(dig(error, "message") or error)
         content, status = "\n".join(filter(None, (text_of(content), cause))), "error"
-    call_id = message.get("tool_call_id") or next(iter(message.get("tool_call_ids") or ()), None)
+    call_id = first_of(message, *_ANSWERED_KEYS)
+    call_id = call_id or next(iter(message.get("tool_call_ids") or ()), None)
     return Part("result", content, message.get("name") or message.get("function"), call_id, status)
 
 
@@ -244,6 +248,8 @@ def _block(kind: StepKind, block: Any) -> list[Part]:
             return [_call(call_fields)]
         if result_fields := first_of(fields, *_RESULT_KEYS):
             return [_result(result_fields)]
+        if "reasoningContent" in fields:
+            return [Part("reasoning", dig(fields, "reasoningContent", "reasoningText", "text"))]
         if first_of(fields, "inline_data", "inlineData", "image"):
             return [Part(kind, ["[attachment]"])]
         block = fields.get("text", block)
