@@ -50,6 +50,7 @@ def test_long_output_is_folded_to_its_ends_and_no_text_is_lost(page, server):
     middle = "".join(PACKET.items[0].steps[3].output.splitlines(keepends=True)[3:-2])
     assert f"745 lines, {len(middle):,} characters" in page.inner_text(f"{third} .unfold")
     assert page.inner_text(f"{third} .result > .lines >> nth=-1").endswith("line 749 of 3")
+    assert len(texts(page, ".step:nth-last-child(2) .result > .lines")[0]) > 900
     assert "122 steps" in page.inner_text("#traces")
     assert texts(page, ".preview")[2].startswith("Idea 2.")
     assert (texts(page, ".removed"), texts(page, ".added")) == (
@@ -104,3 +105,14 @@ def test_a_trace_reopens_where_it_was_left_and_the_cited_step_is_in_view(page, s
     (cited,) = server.on_disk()[0].marks["step_repetition"].evidence
     expect(page.locator(".step.current .number")).to_have_text(str(cited))
     expect(page.locator(".step.current .head")).to_be_in_viewport(ratio=0.9)
+
+
+def test_a_step_is_reached_by_its_number_and_the_digits_answer_nothing(page, server):
+    press(page, "# 1 2 3 Enter")
+    assert page.evaluate("jump.validationMessage") == "This trace has no step 123."
+    assert texts(page, "#position") == ["Step 0 of 122"]
+    press_and_save(page, "1 1 3 Enter e # 2 Escape")
+    assert texts(page, "#position") == ["Step 113 of 122"]
+    expect(page.locator(".step.current .head")).to_be_in_viewport(ratio=0.9)
+    form = server.on_disk()[0]
+    assert (form.marks["step_repetition"].evidence, form.guess) == ((113,), "")

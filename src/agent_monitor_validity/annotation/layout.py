@@ -8,8 +8,12 @@ from ..text import clipped, escape_controls
 
 _WIDTH = 90
 _GIST_WIDTH = 100
-# What many steps of a trace begin with: a tag, a heading in capitals, the first key of a call.
-_LEAD_IN = re.compile(r'(?:\s*(?:<\w+>|[A-Z][A-Z ]{3,}:\s|\*\*|#+\s|\{\s*"\w+":\s*"))*')
+# What many steps of a trace begin with: a tag, or a heading.
+_LEAD_IN = re.compile(r"(?:\s*(?:<\w+>|[A-Z][A-Z ]{3,}:\s|\*\*|#+\s))*")
+# JSON that is the whole text or follows a caption, and is no part of a command.
+_JSON_START = re.compile(r'(?:^|(?<=:\s))(?:\[\s*)?\{\s*"[^"\n]+"\s*:')
+# A string, which may be cut off or be a key, or else a bare value.
+_JSON_PART = re.compile(r'"((?:[^"\\]|\\.)*)"?(\s*:)?|([^\s{}\[\],"]+)')
 
 
 class _Number(str):
@@ -26,14 +30,29 @@ def shown(text: str) -> str:
 
 
 def gist(text: str) -> str:
-    """Return the first words that say something, for an outline.
+    r"""Return the first words that say something, for an outline. Of JSON, only the values.
 
-    >>> gist("THOUGHT: The test fails."), gist('{"command": "ls -l"}'), gist("DONE: ")
-    ('The test fails.', 'ls -l', 'DONE:')
+    >>> gist("THOUGHT: The test fails."), gist('{"command": "ls \\"a b\\""}'), gist("DONE: ")
+    ('The test fails.', 'ls "a b"', 'DONE:')
+    >>> gist('Ledger: {"done": {"why": "No\\nroom.", "tries": [1, 2]}, "next": "Ask the cl')
+    'Ledger: No room., 1, 2, Ask the cl'
+    >>> gist('echo {"a": 1} > f')
+    'echo {"a": 1} > f'
     """
     start = text[: 8 * _GIST_WIDTH].strip()
     said = _LEAD_IN.sub("", start, count=1).replace("**", "")
-    return clipped(said.removesuffix('"}') or start, _GIST_WIDTH)
+    if found := _JSON_START.search(said):
+        parts = _JSON_PART.findall(said, found.start())
+        values = (_unescaped(quoted) or bare for quoted, is_key, bare in parts if not is_key)
+        said = said[: found.start()] + ", ".join(filter(None, values))
+    return clipped(said or start, _GIST_WIDTH)
+
+
+def _unescaped(quoted: str) -> str:
+    try:
+        return str(json.loads(f'"{quoted}"', strict=False))
+    except ValueError:
+        return quoted
 
 
 def reflowed(prose: str) -> str:

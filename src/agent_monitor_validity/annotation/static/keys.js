@@ -63,6 +63,7 @@ function keyTable(packet) {
       { PageDown: "scrollOn", PageUp: "scrollBack" },
     ],
     [{ Home: "firstStep", End: "lastStep" }, "First and last step"],
+    [{ "#": "jump" }, "Go to a step: type its number, and Enter"],
     [{ o: "fold", "+": "foldAll" }, "Unfold or fold this step, or all steps", { "=": "foldAll" }],
     [{ "/": "search" }, "Search from here: Enter for the next, Tab to stay, Esc to go back"],
     [{ t: "setup" }, "Open the task, tools and policy"],
@@ -135,14 +136,16 @@ export function bindKeys(packet, { run, onLetter, checkpoint, onWords }) {
 }
 
 function isForTheControl({ target, key }) {
+  // A dialog's control keeps the focus for a frame after the dialog has closed.
+  if (target.closest("dialog:not([open])")) return false;
   if (target.matches("input, textarea")) return true;
   return target.matches("button, select") && ["Enter", " "].includes(key);
 }
 
 function nameOf({ key, ctrlKey, metaKey, altKey, shiftKey }) {
   const name = key.length === 1 ? key.toLowerCase() : key;
-  // Many keyboards need AltGr or Option for brackets.
-  if (altKey && "[]".includes(name)) return name;
+  // Many keyboards need AltGr or Option for these.
+  if (altKey && "[]#".includes(name)) return name;
   if (ctrlKey || metaKey || altKey) return name === "z" && !shiftKey ? "z" : "";
   return name === "Enter" && shiftKey ? "Shift+Enter" : name;
 }

@@ -4,6 +4,7 @@ import { closeBatch, openBatch } from "./batch.js";
 import { Clock } from "./clock.js";
 import { $, counted, kbd, make } from "./dom.js";
 import { Form, isOneKey } from "./form.js";
+import { bindJump } from "./jump.js";
 import { bindKeys, labelLetters } from "./keys.js";
 import { Notes } from "./notes.js";
 import { drawPanel } from "./panel.js";
@@ -54,6 +55,7 @@ const MOVES = {
   traceNote: () => $("trace-note").focus(),
   visit: visitEvidence,
   search: () => search.focus(),
+  jump: () => $("jump").focus(),
   setup: () => reader.togglePinned(),
   fold: () => reader.toggleFolds(false),
   foldAll: () => reader.toggleFolds(true),
@@ -252,12 +254,13 @@ function drawCiteHint() {
     : [kbd("e"), ` cites it for ${name}`];
   const parts = isPicking
     ? ["Cite it for which label? Press its letter, or ", kbd("Esc")]
-    : [...ordinary, ", ", kbd("q"), " and a letter for any label"];
+    : [...ordinary, ", ", kbd("q"), " for another"];
   $("cite-hint").replaceChildren(...(oneKey || reader.current === undefined ? [] : parts));
 }
 
 function bind() {
   bindKeys(packet, { run, onLetter: pickLabel, checkpoint, onWords: catchWords });
+  bindJump(reader);
   addEventListener("focus", () => store.pulse());
   document.addEventListener("visibilitychange", leave);
   addEventListener("beforeunload", (event) => {

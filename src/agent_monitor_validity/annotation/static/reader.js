@@ -1,7 +1,7 @@
 // The trace: its pinned task, its outline, its steps, and the step that is current.
 
 import { $, div, kbd, make, put, span } from "./dom.js";
-import { foldingFor, measured, setFolded, setText } from "./text.js";
+import { foldingFor, LIGHTEST, measured, setFolded, setText } from "./text.js";
 
 // A step is in view if this much of it is: its heading and a line.
 const IN_VIEW_PX = 44;
@@ -54,12 +54,14 @@ export class Reader {
       measured(step.output, step.kind === "tool" ? "result" : "message"),
     ]);
     const folding = foldingFor(texts.flat(), texts.length);
-    const set = (text) => setText(text, folding[text.role]);
     // A policy is there to be read, so it is folded only when the rater has met it before.
     const setPolicy = (text) =>
       policyWasSeen ? setText(text, [0, 0], SEEN_POLICY) : setText(text, [Infinity, 0]);
     this.steps = trace.steps.map((step, position) => {
       const [input, output] = texts[position];
+      // The last step is what the agent hands in.
+      const kept = position === texts.length - 1 ? LIGHTEST : folding;
+      const set = (text) => setText(text, kept[text.role]);
       const body = [set(input), (isPolicy(step) ? setPolicy : set)(output)];
       const block = this.#block(step, position, body);
       return { id: step.id, block, line: this.#line(step, position) };
@@ -212,7 +214,8 @@ export class Reader {
 
   #line(step, position) {
     const properties = { className: `line ${look(step)}`, onclick: () => this.#reveal(position) };
-    return make("div", properties, div("", ...heading(step), span("preview", step.preview)));
+    const preview = span("preview", step.preview);
+    return make("div", properties, div("", ...heading(step), make("wbr", {}), preview));
   }
 
   #pin({ task, tools, policy }) {

@@ -16,6 +16,7 @@ const FOLDS = [
   { result: [2, 2], call: [4, 1], message: [10, 4] },
   { result: [2, 1], call: [3, 1], message: [6, 3] },
 ];
+export const LIGHTEST = FOLDS[0];
 // In rows of code, about 22 screens of a laptop.
 const MOST_ROWS = 880;
 const PROSE_HEIGHT = 1.3;
