@@ -8,7 +8,7 @@ VERBS := status plan fetch pool scrub freeze amend decide sample packets annotat
 
 .NOTPARALLEL:
 .PHONY: setup demo test test-fast lint schema bench coverage local-judge pins clean $(VERBS)
-.PHONY: wheels real-agents real-label-studio
+.PHONY: lowest wheels real-agents real-label-studio
 
 setup:
 	@$(RUN) setup
@@ -44,6 +44,16 @@ schema: setup
 pins: setup
 	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --group dev --universal \
 		--python-version 3.11 --no-header --no-annotate --output-file requirements.lock
+
+# Every ">=" of pyproject.toml as "==", so a bound that cannot be met fails too.
+LOWEST := $(TRIALS)/lowest
+lowest: setup
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	sed '/^requires/!s/>=/==/g' pyproject.toml > $(LOWEST)/pyproject.toml
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --requirements $(LOWEST)/pyproject.toml \
+		--all-extras --group test
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --no-deps --editable .
+	$(LOWEST)/bin/pytest -m "not (slow or browser or sandbox)" $(ARGS)
 
 # Fails if a locked package would have to be compiled on a laptop.
 wheels: setup
