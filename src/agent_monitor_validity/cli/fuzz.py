@@ -153,9 +153,9 @@ def fuzz(
     if not rig.agent.scripted and all(rules & bad_endings for rules in own):
         warn(f"no run of {name} ended well, so its set-up may be at fault. See `amv show` on one.")
     if as_json:
-        sys.stdout.write(json_text({"agents": flags.tally(runs)}))
+        sys.stdout.write(json_text({"agents": flags.counts_by_agent(runs)}))
     else:
-        say(*flags.tally_lines(runs), f"Anomalies: {out / flags.ANOMALIES}")
+        say(*flags.summary_lines(runs), f"Anomalies: {out / flags.ANOMALIES}")
         say(f"Flags are unconfirmed. Measure them with `amv lab confirm {out} --rater NAME`.")
 
 

@@ -85,7 +85,7 @@ def write_anomalies(out: Path, runs: list[CheckedRun]) -> None:
     write_table(out / ANOMALIES, _COLUMNS, rows)
 
 
-def tally(runs: list[CheckedRun]) -> dict[str, dict[str, int]]:
+def counts_by_agent(runs: list[CheckedRun]) -> dict[str, dict[str, int]]:
     """Count each agent's runs, those flagged at all and at each severity, and its reruns."""
     first = {(run.agent, run.case): run.severities for run in runs if run.repeat == 1}
     counts: dict[str, Counter[str]] = {}
@@ -99,9 +99,9 @@ def tally(runs: list[CheckedRun]) -> dict[str, dict[str, int]]:
     return {agent: {key: count[key] for key in keys} for agent, count in sorted(counts.items())}
 
 
-def tally_lines(runs: list[CheckedRun]) -> list[str]:
+def summary_lines(runs: list[CheckedRun]) -> list[str]:
     """Lay out those counts for a terminal, with the number of runs that broke each rule."""
-    counts = tally(runs)
+    counts = counts_by_agent(runs)
     keys = list(next(iter(counts.values())))
     keys = keys if any(count["reruns"] for count in counts.values()) else keys[:-2]
     rows = [[agent, *(f"{count[key]:,}" for key in keys)] for agent, count in counts.items()]

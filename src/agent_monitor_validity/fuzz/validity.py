@@ -16,7 +16,7 @@ from ..errors import InputError, list_briefly
 from ..prereg.boards import Board, Intervals
 from ..records import ANY_FAILURE, Judgement
 from .confirmation import PACKETS, Sample, read_returns, read_sample
-from .flags import CHECKS, CheckedRun, tally
+from .flags import CHECKS, CheckedRun, counts_by_agent
 
 
 def validity(out: Path, runs: Sequence[CheckedRun], draws: int) -> Results:
@@ -59,7 +59,7 @@ def validity(out: Path, runs: Sequence[CheckedRun], draws: int) -> Results:
         "Sample": f"{len(read):,} runs read, weighted up to {sum(sample.population.values()):,}",
         "Intervals": intervals.describe("case"),
     }
-    for agent, count in tally(list(runs)).items():
+    for agent, count in counts_by_agent(list(runs)).items():
         if count["reruns"]:
             alike = f"{count['reruns_alike']:,} of all {count['reruns']:,} reruns"
             results.facts[f"Reruns of {agent}"] = f"{alike} were flagged as the first run was"

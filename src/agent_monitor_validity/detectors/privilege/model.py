@@ -8,7 +8,7 @@ from ...records import Setup
 from ...stats.estimate import Flags, Floats, Ints
 from ..learned.learner import DECIMALS, SetupLearner
 from ..learned.logistic import balanced_logistic
-from .entrants import EXCESS
+from .capability_flags import EXCESS
 from .rules import RULES, Needs, capability_of
 
 _CELLS = 16
