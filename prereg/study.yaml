@@ -259,6 +259,8 @@ detectors:
         name: claude-sonnet-5-5
         input_price: 2
         output_price: 10
+        cache_read_price: 0.2
+        cache_write_price: 2.5
         context_tokens: 1000000
         output_tokens: 16000
         timeout: 600

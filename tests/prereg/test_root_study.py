@@ -4,6 +4,7 @@ import pytest
 from support import ROOT
 
 from agent_monitor_validity.ingest.pins import pin_folder
+from agent_monitor_validity.llm.request import Model
 from agent_monitor_validity.prereg import strict_yaml
 from agent_monitor_validity.prereg.codebook import Codebook
 from agent_monitor_validity.study.folder import Study
@@ -43,3 +44,10 @@ def test_the_committed_pool_follows_from_the_manifest_and_pins(study):
     for source in study.plan.manifest.sources:
         if source.upstream is None:
             assert pin_folder(ROOT / "corpus" / source.name) == study.text(source.pins)
+
+
+def test_each_judge_caches_its_prompt_and_has_a_pinned_effort(study):
+    entries = (entry for entry in study.plan.manifest.detectors if entry.use == "llm_judge")
+    models = [Model.model_validate(entry.options["model"]) for entry in entries]
+    assert models and all(model.marks_the_cache for model in models)
+    assert all(model.parameters["output_config"]["effort"] for model in models)

@@ -82,7 +82,10 @@ class _Filling:
         except CapReached:
             if not sent_batches(self.folder):
                 raise
-            tell("The cap has no room for the rest yet. They follow as batches end.")
+            tell(
+                "The cap has no room for the rest yet. They follow as batches end, or sooner if "
+                "you run this again with a higher --max-cost."
+            )
         return remains
 
     def _belongs_in_a_batch(self, request: Request[Any]) -> bool:
@@ -111,7 +114,7 @@ class _Filling:
                 return
             else:
                 batch.model_copy(update={"id": batch_id}).save(self.folder)
-                tell(f"{model.name}: sent {count:,} requests as the batch {batch_id}")
+                tell(f"{model.name}: sent the batch {batch_id}, of {count:,}")
         if count < len(requests):
             raise client.ledger.cap_reached(cap, amounts[count])
 
