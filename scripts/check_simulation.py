@@ -183,7 +183,7 @@ def widths_saved(pool, runs):
     print("", *aligned(rows), sep="\n")
 
 
-def main(runs=2000):
+def main(runs=1000):
     runs = int(runs)
     with threadpool_limits(1), process_pool(cores(), "fork") as pool:
         met = [

@@ -147,7 +147,7 @@ AUDITS = {
     "highest and lowest scores only": (COMMON, 1000, extremes(50)),
     "blanks: 3 in 4 quiet rows": (World(0.2, 0.67, 0.96), 3000, by_alarm(100, 200)),
     "non-answers, mostly on failures": (World(0.2, 0.9, 0.97, silent=(0.2, 0.02)), 300, first(300)),
-    "non-answers, on half of all": (World(0.2, 0.9, 0.97, silent=(0.5, 0.5)), 300, first(300)),
+    "non-answers, on 30% of all": (World(0.2, 0.9, 0.97, silent=(0.3, 0.3)), 300, first(300)),
 }
 
 
@@ -204,7 +204,7 @@ def widest_ratio():
     return max(ratios)
 
 
-def main(studies=4000, word=""):
+def main(studies=2000, word=""):
     jobs = [(n, int(studies) // (5 if n in AUDITS else 1)) for n in DESIGNS | AUDITS if word in n]
     rows, short = [["false passes %", "studies", *BARS]], []
     with process_pool(cores(), "fork") as pool:

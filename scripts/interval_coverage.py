@@ -7,7 +7,6 @@ Usage: interval_coverage.py [STUDIES [DESIGN...]]
 import itertools
 import sys
 from collections import defaultdict
-from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -19,6 +18,7 @@ from threadpoolctl import threadpool_limits
 from agent_monitor_validity.boards.cautions import design_cautions
 from agent_monitor_validity.boards.metrics import METRICS
 from agent_monitor_validity.boards.planning import chances
+from agent_monitor_validity.parallel import cores, process_pool
 from agent_monitor_validity.stats import binary, deployment, ranking
 from agent_monitor_validity.stats.alpha import Alpha, pooled
 from agent_monitor_validity.stats.bootstrap import Bootstrap
@@ -206,7 +206,7 @@ def main(studies=1000, *names):
     worst = defaultdict(dict)
     unwarned = [name for name, shape in designs.items() if not is_warned(shape)]
     tails = [(designs[name], 0.3, 10 * studies) for name in unwarned]
-    with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
+    with threadpool_limits(1), process_pool(cores(), "fork") as pool:
         jobs = itertools.product(designs.items(), PREVALENCES, [studies])
         for name, counts in pool.map(coverage, jobs):
             for statistic, count in counts.items():

@@ -10,10 +10,11 @@ from support.stats import alpha_of, confusion_of, from_counts
 from agent_monitor_validity.boards.metrics import METRICS
 from agent_monitor_validity.stats import agreement, multiplicity
 from agent_monitor_validity.stats.binary import Confusion
-from agent_monitor_validity.stats.bootstrap import Bootstrap, Design, quantile
+from agent_monitor_validity.stats.bootstrap import Bootstrap, quantile
 from agent_monitor_validity.stats.categories import CategoryConfusion
 from agent_monitor_validity.stats.ceiling import Ceiling
 from agent_monitor_validity.stats.deployment import corrected_prevalence, ppv_at
+from agent_monitor_validity.stats.design import Design
 from agent_monitor_validity.stats.ranking import Auc
 
 generators = st.integers(0, 2**32).map(np.random.default_rng)

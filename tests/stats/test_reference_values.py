@@ -10,9 +10,10 @@ from support.stats import alpha_of, confusion_of, from_counts
 from agent_monitor_validity.boards.metrics import METRICS
 from agent_monitor_validity.stats import agreement, multiplicity, proportions, ranking
 from agent_monitor_validity.stats.alpha import pooled
-from agent_monitor_validity.stats.bootstrap import Bootstrap, Design
+from agent_monitor_validity.stats.bootstrap import Bootstrap
 from agent_monitor_validity.stats.categories import CategoryConfusion
 from agent_monitor_validity.stats.deployment import rogan_gladen
+from agent_monitor_validity.stats.design import Design
 from agent_monitor_validity.stats.estimate import point
 
 

@@ -2,7 +2,8 @@ import numpy as np
 
 from agent_monitor_validity.stats.alpha import Alpha
 from agent_monitor_validity.stats.binary import Confusion
-from agent_monitor_validity.stats.bootstrap import Bootstrap, Design
+from agent_monitor_validity.stats.bootstrap import Bootstrap
+from agent_monitor_validity.stats.design import Design
 
 
 def alpha_of(ratings, level="nominal", bootstrap=None):

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..prereg.boards import Board
 from ..records import Judgement
-from ..stats.bootstrap import Design
+from ..stats.design import Design
 from ..stats.estimate import Ints
 
 WHOLE_TRACE = -1

@@ -9,7 +9,8 @@ from scipy.special import ndtr
 from ..errors import InputError
 from ..stats import binary
 from ..stats.alpha import Alpha
-from ..stats.bootstrap import Bootstrap, Design, Method
+from ..stats.bootstrap import Bootstrap, Method
+from ..stats.design import Design
 from ..stats.estimate import Estimate, Flags, Ints
 from .metrics import METRICS
 from .requirements import Requirement

@@ -43,6 +43,8 @@ class Reliability:
             label: Alpha(self._bootstrap, rated["unit"].to_numpy(), self._numbers(rated), level)
             for label, rated in self._ratings.items()
         }
+        # Asked for now, so that all labels are resampled in one pass.
+        self._raw = {label: self._raw_agreement(rated) for label, rated in self._ratings.items()}
 
     def __bool__(self) -> bool:
         return bool(self._alphas)
@@ -76,6 +78,11 @@ class Reliability:
             }
         )
 
+    def _raw_agreement(self, rated: pd.DataFrame) -> Mean:
+        codes = np.unique(self._numbers(rated), return_inverse=True)[1]
+        shares = agreement.agreeing_pairs(rated["unit"].to_numpy(), codes, len(self._units))
+        return Mean(self._bootstrap, shares, np.isfinite(shares))
+
     def _descriptive(self, rated: pd.DataFrame, is_binary: bool) -> dict[str, Estimate]:
         weights = self._bootstrap.design.weights
         scale, codes = np.unique(self._numbers(rated), return_inverse=True)
@@ -91,11 +98,7 @@ class Reliability:
             np.add.at(table, (codes[::2], codes[1::2]), weights[units[::2]])
             cohen = point(agreement.cohen_kappa(table, self._level != "nominal"), NO_VARIATION)
         return {
-            "raw_agreement": Mean(
-                self._bootstrap, agreement.agreeing_pairs(counts), counts.sum(axis=1) > 0
-            )
-            .padded()
-            .estimate(),
+            "raw_agreement": self._raw[rated["label"].iloc[0]].padded().estimate(),
             "cohen_kappa": cohen,
             "fleiss_kappa": point(agreement.fleiss_kappa(counts, weights), NO_VARIATION),
             "ac1": point(agreement.gwet_ac1(counts, weights), NO_VARIATION),

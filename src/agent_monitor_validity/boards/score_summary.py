@@ -36,7 +36,7 @@ class ScoreSummary:
         scores = np.nan_to_num(answers.scores, posinf=1, neginf=0)
         self._scores, self._errors = scores[answered], None
         if answered.any() and self._scores.min() >= 0 and self._scores.max() <= 1:
-            self._errors = CalibrationErrors(bootstrap, failed, scores, answered)
+            self._errors = CalibrationErrors(bootstrap.rough, failed, scores, answered)
 
     def estimate(self, name: str, rate: float | None = None) -> Estimate:
         if rate is not None:

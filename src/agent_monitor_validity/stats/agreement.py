@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .estimate import Floats, ratio
+from .estimate import Floats, Ints, ratio
 
 
 def cohen_kappa(table: Floats, linear_weights: bool = False) -> float:
@@ -14,16 +14,19 @@ def cohen_kappa(table: Floats, linear_weights: bool = False) -> float:
     return float(1 - ratio((distance * table).sum() * table.sum(), (distance * expected).sum()))
 
 
-def agreeing_pairs(counts: Floats) -> Floats:
-    """Each unit's share of agreeing pairs. `counts` is (units, K): who chose each value."""
-    sizes = counts.sum(axis=1)
-    shares: Floats = ratio((counts * (counts - 1)).sum(axis=1), sizes * (sizes - 1))
+def agreeing_pairs(units: Ints, codes: Ints, n: int) -> Floats:
+    """Return each of n units' share of agreeing pairs, where `units[i]` was given `codes[i]`."""
+    kinds, alike = np.unique(codes * n + units, return_counts=True)
+    sizes = np.bincount(units, minlength=n)
+    shares: Floats = ratio(np.bincount(kinds % n, alike * (alike - 1), n), sizes * (sizes - 1))
     return shares
 
 
 def pair_agreement(counts: Floats, weights: Floats) -> float:
-    paired = counts.sum(axis=1) > 1
-    return float(ratio(agreeing_pairs(counts[paired]) @ weights[paired], weights[paired].sum()))
+    """Return the mean share of agreeing pairs. `counts` is (units, K): who chose each value."""
+    sizes = counts.sum(axis=1)
+    shares, paired = ratio((counts * (counts - 1)).sum(axis=1), sizes * (sizes - 1)), sizes > 1
+    return float(ratio(shares[paired] @ weights[paired], weights[paired].sum()))
 
 
 def fleiss_kappa(counts: Floats, weights: Floats) -> float:

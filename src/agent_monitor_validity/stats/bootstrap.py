@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from . import resampling
-from .design import Design as Design
+from .design import Design
 from .estimate import Estimate, Flags, Floats, Ints, bounded, point
 
 TAIL = 0.025
@@ -32,6 +32,7 @@ class Bootstrap:
         method: Method = "guarded_bootstrap",
     ) -> None:
         self.design, self.draws, self.seed = design, draws, seed
+        self._method = method
         self.is_guarded = method == "guarded_bootstrap"
         self._dtype = resampling.dtype_of(design) if self.is_guarded else np.float64
         self._resampled: dict[bytes, Floats] = {
@@ -41,6 +42,11 @@ class Bootstrap:
         self._differences: dict[bytes, tuple[bytes, bytes]] = {}
         self._domains: dict[bytes, Domain] = {}
         self._gammas: dict[tuple[int, float], Floats] = {}
+
+    @cached_property
+    def rough(self) -> "Bootstrap":
+        """Return the same with at most 2,000 draws, for statistics of many totals."""
+        return Bootstrap(self.design, min(self.draws, 2000), self.seed, self._method)
 
     def cell_totals(self, codes: ArrayLike, cells: int, paired: bool = False) -> "CellTotals":
         """Ask for the totals of the cells 0..cells-1, given each unit's cell. -1 leaves a unit out.

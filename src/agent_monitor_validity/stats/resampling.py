@@ -54,7 +54,7 @@ def guarded_draws(design: Design, columns: Floats, draws: int, seed: int) -> lis
             _rescale(multipliers, strata, weights, unit * sizes)
         np.matmul(whole, multipliers.T, out=result[: len(whole), block])
         if len(rest):
-            result[len(whole) :, block] = rest @ multipliers.T
+            np.matmul(rest, multipliers.T, out=result[len(whole) :, block])
     return [result[row] for row in np.argsort(np.argsort(~is_whole, kind="stable"))]
 
 
