@@ -96,7 +96,7 @@ class Baselines:
         return model
 
     def _spline(self, question: Question) -> Model:
-        """Each category's share as a penalised cubic spline in log length, by least squares."""
+        """Fit each category's share as a penalised cubic spline in log length, by least squares."""
         lengths = np.log1p(self._lengths)
         place = (lengths - lengths.min()) / np.ptp(lengths) * _SPLINE_PIECES
         gap = np.abs(place[:, None] - np.arange(-1, _SPLINE_PIECES + 2))
@@ -115,7 +115,7 @@ class Baselines:
         return model
 
     def _relative_step(self, question: Question) -> Model:
-        """The best rule of the forms "k steps from the end" and "this share of the way through"."""
+        """Return the best rule of the forms "k steps from the end" and "this share of the way through"."""
         last = self._lengths - 1
         rules = np.array([last - k for k in range(10)] + [last * s // 20 for s in range(1, 20)])
         steps = np.array([float(c) if c.isdecimal() else np.nan for c in question.categories])
@@ -136,7 +136,7 @@ class Baselines:
 
     @cached_property
     def _positions(self) -> Ints:
-        """First, last, or the quarter of its trace in which a step lies."""
+        """Place each step: first, last, or in which quarter of its trace."""
         steps = self._units.groupby("trace_id")["step"]
         place, size = steps.cumcount().to_numpy(), steps.transform("size").to_numpy()
         return np.select([place == 0, place == size - 1], [4, 5], 4 * place // size)

@@ -30,7 +30,7 @@ _TRACE_DEFAULTS: dict[str, str | float] = {
 
 
 def judgement_table(judgements: Iterable[Judgement]) -> pd.DataFrame:
-    """One row for each judgement. `value` is missing unless `status` is "answered"."""
+    """Return a row for each judgement. `value` is missing unless `status` is "answered"."""
     columns = ["trace_id", "step", "label", "author", "status", "value", "score", "cost", "ranking"]
     rows = [
         (
@@ -84,7 +84,7 @@ class BoardData:
     rates: tuple[float, ...] = (0.01, 0.05)
 
     def only(self, chosen: "pd.Series[bool]") -> "BoardData":
-        """The chosen traces, with no row that is about another trace or label."""
+        """Keep the chosen traces, with no row that is about another trace or label."""
         traces = self.traces[chosen].reset_index(drop=True)
 
         def about(rows: pd.DataFrame) -> pd.DataFrame:
@@ -96,7 +96,7 @@ class BoardData:
         )
 
     def by_origin(self) -> Iterator["BoardData"]:
-        """Synthetic traces are never scored together with natural ones."""
+        """Split natural traces from synthetic ones, which are never scored together."""
         natural = self.traces["origin"] == "natural"
         if natural.any():
             yield self.only(natural)
@@ -110,7 +110,7 @@ class BoardData:
 
     @cached_property
     def units(self) -> pd.DataFrame:
-        """What is scored: the traces, or each of their steps that has a label."""
+        """Return what is scored: the traces, or each of their steps that has a label."""
         if self.board.unit == "trace":
             return self.traces.assign(step=WHOLE_TRACE)
         asked = self.labels["label"].isin(self.board.labels) & (self.labels["step"] != WHOLE_TRACE)
@@ -122,7 +122,7 @@ class BoardData:
         return design_of(self.units, "weight")
 
     def placed(self, judgements: pd.DataFrame) -> pd.DataFrame:
-        """The rows about this sheet's labels and units, with each one's `unit` by position."""
+        """Return the rows about this board's labels and units, each with its `unit`'s place."""
         units = pd.Index(self._keys(self.units)).get_indexer(pd.Index(self._keys(judgements)))
         asked = judgements["label"].isin(self.board.labels).to_numpy()
         return judgements.assign(unit=units)[(units >= 0) & asked]

@@ -11,7 +11,7 @@ from .results import Consistency
 def consistency(
     board: str, bootstrap: Bootstrap, questions: Sequence[Question], repeats: Mapping[str, str]
 ) -> Iterator[Consistency]:
-    """`repeats` maps each rerun to the detector that it repeats. Only double answers count."""
+    """Compare each rerun in `repeats` with the detector that it repeats, where both answered."""
     asked = []
     for question in questions:
         codes = {answers.name: answers.codes for answers in (*question.detectors, *question.reruns)}

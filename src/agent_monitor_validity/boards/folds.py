@@ -13,7 +13,7 @@ SEEDS = 5
 
 
 def task_folds(tasks: "pd.Series[str]", balance: Ints, seed: int = 0, folds: int = FOLDS) -> Ints:
-    """The fold of each unit, given its task.
+    """Return the fold of each unit, given its task.
 
     Tasks are dealt out in order of their mean `balance` (the label, say). Unbalanced folds would
     put a model that has learnt nothing below chance.
@@ -25,7 +25,7 @@ def task_folds(tasks: "pd.Series[str]", balance: Ints, seed: int = 0, folds: int
 
 
 def splits(folds: Ints, labelled: Flags) -> Iterator[tuple[Flags, Flags]]:
-    """The labelled units to fit on, and the units held out, for each fold that has both."""
+    """Yield the labelled units to fit on, and those held out, for each fold that has both."""
     for fold in np.unique(folds):
         if (train := labelled & (folds != fold)).any():
             yield train, folds == fold

@@ -71,7 +71,7 @@ class Question:
 
 
 def as_binary(judgements: pd.DataFrame, positive: str | None) -> pd.DataFrame:
-    """With a `positive` category named, it is "present" and every other is "absent"."""
+    """Make the `positive` category "present" and every other "absent", if one is named."""
     if positive is None:
         return judgements
     values = judgements["value"]
@@ -98,7 +98,7 @@ def _columns(frame: pd.DataFrame, names: Sequence[str]) -> Columns:
 
 
 def _split(columns: Columns, by: str) -> dict[str, Columns]:
-    """The rows of each value of a column, and no rows for any other value."""
+    """Return the rows of each value of a column, and no rows for any other value."""
     codes, names = pd.factorize(columns[by])
     parts: dict[str, Columns] = defaultdict(
         lambda: {key: column[:0] for key, column in columns.items()}

@@ -19,7 +19,7 @@ FORMED_BY = {
 
 
 def reference(labels: pd.DataFrame) -> pd.DataFrame:
-    """`value` and `formed_by` for each trace, step and label that has an answer.
+    """Return `value` and `formed_by` for each trace, step and label that has an answer.
 
     A tie is broken by a hash, since dropping disputed traces would flatter every detector.
     """

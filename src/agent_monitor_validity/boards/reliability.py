@@ -55,7 +55,7 @@ class Reliability:
             yield from design_cautions(traces, self._bootstrap.is_guarded)
 
     def pooled_alpha(self) -> Estimate:
-        """A union of other labels is left out, since it repeats them."""
+        """Pool alpha over the labels, without any union of others, which repeats them."""
         alphas = [alpha for label, alpha in self._alphas.items() if label not in self._unions]
         return pooled(alphas).estimate() if alphas else undefined(NO_PAIRS)
 
@@ -148,7 +148,7 @@ class Reliability:
             )
 
     def _gaps(self, question: Question) -> Iterator[ceiling.Ceiling]:
-        """Of more than two raters, each unit takes the next pair in turn."""
+        """Yield each detector's gap to two raters. Of more, each unit takes the next pair."""
         rated = self._ratings[question.label]
         present = (rated["value"] == PRESENT).to_numpy()
         units, starts, sizes = np.unique(rated["unit"], return_index=True, return_counts=True)

@@ -27,7 +27,8 @@ Verdict = Literal["meets", "fails", "too little evidence"]
 
 
 def share_of(text: str) -> float:
-    """
+    """Read a share, with or without a percent sign.
+
     >>> share_of("5%"), share_of(".05")
     (0.05, 0.05)
     """
@@ -50,7 +51,8 @@ class Requirement:
 
     @classmethod
     def parse(cls, text: str) -> "Requirement":
-        """
+        """Read a bar as `--require` takes it.
+
         >>> bar = Requirement.parse("misses <= 25%")
         >>> bar.statistic, bar.least
         ('sensitivity', 0.75)

@@ -6,7 +6,7 @@ from .estimate import Floats, Ints, ratio
 
 
 def cohen_kappa(table: Floats, linear_weights: bool = False) -> float:
-    """`table` is (K, K), with the first rater in the rows."""
+    """Return Cohen's kappa of a (K, K) table, with the first rater in the rows."""
     positions = np.arange(len(table))
     gaps = np.abs(positions[:, None] - positions)
     distance = gaps if linear_weights else gaps > 0

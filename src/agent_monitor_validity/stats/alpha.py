@@ -51,7 +51,7 @@ class Alpha:
         return pooled([self])
 
     def disagreements(self, copy: str, padding: Sequence[Floats] = ()) -> tuple[Any, Any]:
-        """Observed and expected disagreement. `padding` is two draws, in units of two ratings."""
+        """Return observed and expected disagreement. `padding` is two draws of two ratings."""
         if copy == "point":
             observed, margins = self._totals.point[0], self._totals.point[1:]
         else:
@@ -73,13 +73,13 @@ class Alpha:
         return self._level in ("ordinal", "interval")
 
     def _margin_features(self) -> Floats:
-        """(F, K): what each of K values adds to the margins. Squared gaps need only moments."""
+        """Return what each of K values adds to the margins. Squared gaps need only moments."""
         if self._by_moments:
             return np.array([self._scale**power for power in range(3)])
         return np.eye(len(self._scale))
 
     def _spread(self, margins: Any) -> Any:
-        """The sum of the distances between all pairs of values."""
+        """Sum the distances between all pairs of values."""
         if self._by_moments:
             return 2 * (margins[0] * margins[2] - margins[1] ** 2)
         codes = np.arange(len(self._scale))
@@ -95,7 +95,7 @@ class Alpha:
 
 
 def pooled(labels: Sequence[Alpha]) -> Padded:
-    """One less the summed observed disagreement over the summed expected. Nothing is stacked."""
+    """Return one less the summed observed disagreement over the summed expected."""
     rated = [label for label in labels if label.domain.n]
     domain = labels[0].domain.bootstrap.domain(np.any([label.inside for label in labels], axis=0))
     if not rated:

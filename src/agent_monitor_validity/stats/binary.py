@@ -20,7 +20,7 @@ Formula = Callable[[Any, Any, Any, Any], Any]
 
 
 def kappa(tp: Any, fn: Any, fp: Any, tn: Any) -> Any:
-    """Cohen's kappa, for numbers or arrays.
+    """Return Cohen's kappa, for numbers or arrays.
 
     >>> round(float(kappa(2, 6, 1, 15)), 4)
     0.2222
@@ -51,7 +51,7 @@ class Confusion:
         return self.padded(kappa, ONE_CLASS)
 
     def percentile_kappa(self) -> Estimate:
-        """The plain percentile interval, for comparison only. Undefined draws are counted."""
+        """Return the plain percentile interval, for comparison only."""
         value, draws = (
             float(kappa(*self.cell_totals.totals.point)),
             kappa(*self.cell_totals.totals.draws),
@@ -65,7 +65,7 @@ class Confusion:
         return estimate
 
     def padded(self, formula: Formula, if_undefined: str) -> Padded:
-        """Any statistic of the cells that errors lower and right answers raise."""
+        """Draw any statistic of the cells that errors lower and right answers raise."""
         domain, padding = self.cell_totals.domain, self.cell_totals.padding
         tp, fn, fp, tn = self.cell_totals.totals.draws
         return Padded(
@@ -78,18 +78,18 @@ class Confusion:
 
 
 def contrast(a: Confusion, b: Confusion, formula: Formula = kappa, name: str = "kappa") -> Padded:
-    """A coefficient of detector A less that of detector B, on identical units."""
+    """Return a coefficient of detector A less that of detector B, on identical units."""
     domain = a.cell_totals.domain
     first, second = a.cell_totals.totals, b.cell_totals.totals
 
     def padding(cell: int) -> Any:
-        """The sample may have been drawn by either detector's alarms, so take the heavier."""
+        """Take the heavier padding, since the sample may follow either detector's alarms."""
         heavier = max(a.cell_totals, b.cell_totals, key=lambda cells: cells.unseen_weight(cell))
         is_apart = a.cell_totals.drawn_apart or b.cell_totals.drawn_apart
         return heavier.padding(cell, 1 if is_apart else 0.5)
 
     def lead(ahead: list[Any], behind: list[Any], positive: Any, negative: Any) -> Any:
-        """With added units of each class that only `ahead` gets right."""
+        """Return the lead, with added units of each class that only `ahead` gets right."""
         right = formula(ahead[TP] + positive, ahead[FN], ahead[FP], ahead[TN] + negative)
         wrong = formula(behind[TP], behind[FN] + positive, behind[FP] + negative, behind[TN])
         return right - wrong

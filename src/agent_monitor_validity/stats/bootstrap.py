@@ -187,12 +187,12 @@ class Domain:
 
     @cached_property
     def few_tasks_factor(self) -> float:
-        """Korn and Graubard's allowance for having fewer tasks than units."""
+        """Return Korn and Graubard's allowance for having fewer tasks than units."""
         return float((stdtrit(self.n - 1, TAIL) / stdtrit(self.tasks - 1, TAIL)) ** 2)
 
     @cached_property
     def tail(self) -> float:
-        """The quantile that gives 2.5% once the small number of tasks is allowed for."""
+        """Return the quantile that gives 2.5% once the small number of tasks is allowed for."""
         tasks = self.tasks
         return float(ndtr(math.sqrt(tasks / (tasks - 1)) * stdtrit(tasks - 1, TAIL)))
 
@@ -252,11 +252,11 @@ class Padded:
         return alone if alone.reason else Estimate(estimate=alone.estimate, reason=reason)
 
     def p_above(self, threshold: float) -> float:
-        """One-sided p for `statistic > threshold`; 1 when it cannot be tested."""
+        """Return the one-sided p for `statistic > threshold`; 1 when it cannot be tested."""
         return self._p_value(~(self.lower > threshold))
 
     def p_differs(self) -> float:
-        """Two-sided p for `statistic != 0`.
+        """Return the two-sided p for `statistic != 0`.
 
         Where no draw reaches zero, a normal tail stands in for the floor of 1/(B+1), which would
         leave every member of a large family unresolved.
@@ -281,7 +281,7 @@ class Padded:
 
 
 def quantile(draws: Floats, share: float) -> float:
-    """NumPy's default quantile from one partition. Undefined draws count as beyond the limit.
+    """Return NumPy's default quantile, with undefined draws counted as beyond the limit.
 
     >>> quantile(np.arange(11.0), 0.25)
     2.5

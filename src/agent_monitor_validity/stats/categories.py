@@ -41,7 +41,7 @@ class CategoryConfusion:
         return Padded(self.kappa_value, lower, upper, self.cell_totals.domain, reason)
 
     def lead_over(self, other: "CategoryConfusion") -> Padded:
-        """This kappa less the other's, padded with units that only one of the two gets right."""
+        """Return this kappa less the other's, padded with units that only one gets right."""
         return Padded(
             self.kappa_value - other.kappa_value,
             self._draws(wrong=_LOWER) - other._draws(right=_LOWER),
@@ -66,7 +66,7 @@ class CategoryConfusion:
         return self._padded[right, wrong]
 
     def _kappa(self, by_truth: Any, by_answer: Any, diagonal: Any, off_diagonal: Any) -> Any:
-        """Padding that is spread evenly over its cells adds the same to every margin."""
+        """Return kappa with padding, which is spread evenly and so adds to each margin alike."""
         each = (diagonal + off_diagonal) / self._categories
         rows, columns = by_truth[::2] + by_truth[1::2] + each, by_answer[:-1] + each
         total = rows.sum(axis=0)

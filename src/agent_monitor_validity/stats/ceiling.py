@@ -23,7 +23,7 @@ class Ceiling:
 
     @property
     def kappas(self) -> tuple[float, float]:
-        """The detector's mean kappa with the two people, and theirs with each other."""
+        """Return the detector's mean kappa with the two people, and theirs with each other."""
         detector, people = _kappas(self.cell_totals.totals.point)
         return float(detector), float(people)
 
@@ -46,7 +46,7 @@ class Ceiling:
 
 
 def _kappas(cells: Any) -> tuple[Any, Any]:
-    """Each pair's table is the sum over what the third says."""
+    """Return the detector's and the people's kappa, summing over what the third says."""
     second, first, people = (
         kappa(*(cells[cell] + cells[cell + third] for cell in range(8) if not cell & third))
         for third in (4, 2, 1)

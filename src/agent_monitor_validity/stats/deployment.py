@@ -13,7 +13,8 @@ _TRANSFER = "this assumes that sensitivity and specificity carry over"
 
 
 def rogan_gladen(alarm_rate: Any, sensitivity: Any, specificity: Any) -> Any:
-    """
+    """Correct an alarm rate for misses and false alarms.
+
     >>> round(float(rogan_gladen(0.115, 0.7, 0.95)), 6)
     0.1
     """
@@ -31,7 +32,7 @@ def ppv_at(cells: Confusion, base_rate: float) -> Estimate:
 def corrected_prevalence(
     cells: Confusion, alarms: int, traces: int, population: Population
 ) -> Estimate:
-    """The failure rate among unlabelled traces, of which `alarms` raised an alarm."""
+    """Estimate the failure rate among unlabelled traces, of which `alarms` raised an alarm."""
     domain, totals = cells.cell_totals.domain, cells.cell_totals.totals
     bootstrap = domain.bootstrap
     generator = np.random.default_rng([bootstrap.seed, 2])

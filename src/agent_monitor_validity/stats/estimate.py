@@ -30,14 +30,14 @@ def undefined(reason: str) -> Estimate:
 
 
 def point(value: float, if_undefined: str) -> Estimate:
-    """An estimate that has no interval."""
+    """Return an estimate that has no interval."""
     if not math.isfinite(value):
         return undefined(if_undefined)
     return Estimate(estimate=round(float(value), 10) + 0.0)
 
 
 def bounded(value: float, low: float, high: float) -> Estimate:
-    """Limits keep five decimals, which BLAS kernels do not move, and always hold the estimate."""
+    """Return an estimate inside its limits, at five decimals, which BLAS kernels do not move."""
     value = round(float(value), 10) + 0.0
     return Estimate(
         estimate=value,
@@ -47,7 +47,7 @@ def bounded(value: float, low: float, high: float) -> Estimate:
 
 
 def ratio(numerator: Any, denominator: Any) -> Any:
-    """Division in which a zero denominator gives NaN, for `point` to turn into a reason."""
+    """Divide, with NaN for a zero denominator, for `point` to turn into a reason."""
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.divide(numerator, denominator)
 

@@ -10,7 +10,7 @@ from .estimate import Floats
 
 
 def holm(p_values: ArrayLike) -> Floats:
-    """Holm's step-down adjustment, in the order given.
+    """Return Holm's step-down adjustment, in the order given.
 
     >>> holm([0.01, 0.04, 0.03, 0.005]).tolist()
     [0.03, 0.06, 0.06, 0.02]
@@ -23,7 +23,7 @@ def holm(p_values: ArrayLike) -> Floats:
 
 
 def benjamini_hochberg(p_values: ArrayLike) -> Floats:
-    """The false discovery rate at which each test would count, in the order given."""
+    """Return the false discovery rate at which each test would count, in the order given."""
     p = np.asarray(p_values, dtype=float)
     order = np.argsort(-p, kind="stable")
     adjusted = np.empty_like(p)
@@ -32,5 +32,5 @@ def benjamini_hochberg(p_values: ArrayLike) -> Floats:
 
 
 def rounded_p(p: float) -> float:
-    """Four significant digits, which BLAS kernels do not move."""
+    """Round to four significant digits, which BLAS kernels do not move."""
     return float(f"{p:.4g}")

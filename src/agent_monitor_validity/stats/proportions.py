@@ -15,7 +15,7 @@ from .estimate import Estimate, Floats, bounded, ratio
 
 
 def clopper_pearson(successes: float, n: float, tail: float = TAIL) -> tuple[float, float]:
-    """Counts may be fractional.
+    """Return a share's exact limits. Counts may be fractional.
 
     >>> round(clopper_pearson(8, 8)[0], 2)
     0.63

@@ -47,7 +47,7 @@ class MeanContrast:
 
 
 def placements(truth: Flags, scores: Floats, weights: Floats) -> Floats:
-    """For each unit, the weighted share of the other class that it is rightly ordered against."""
+    """Return the weighted share of the other class that each unit is rightly ordered against."""
     levels, codes = np.unique(scores, return_inverse=True)
     positive = np.bincount(codes, weights * truth, len(levels))
     negative = np.bincount(codes, weights * ~truth, len(levels))
@@ -80,7 +80,7 @@ class Auc:
         return float(ratio(*self._totals.point[:2])) if self._both_classes else np.nan
 
     def draws(self, first: int, second: int, placed: float) -> Any:
-        """Draws with one padding stream added to each class, at the placement `placed`."""
+        """Return draws with one padding stream added to each class, at the placement `placed`."""
         high, positives, low, negatives = self._totals.draws
         gamma = self.domain.bootstrap.gamma
         one, other = self._unseen[0] * gamma(first), self._unseen[1] * gamma(second)
