@@ -115,7 +115,7 @@ class Baselines:
         return model
 
     def _relative_step(self, question: Question) -> Model:
-        """Return the best rule of the forms "k steps from the end" and "this share of the way through"."""
+        """Return the best rule such as "k steps from the end" or "this share of the way"."""
         last = self._lengths - 1
         rules = np.array([last - k for k in range(10)] + [last * s // 20 for s in range(1, 20)])
         steps = np.array([float(c) if c.isdecimal() else np.nan for c in question.categories])
