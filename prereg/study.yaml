@@ -66,7 +66,7 @@ sources:
       Every run missed its answer, so this source raises the prevalence of failure, and a rater who
       recognises it knows the outcome.
     include: *readable
-    mask: [autogen*, Magentic*, gpt-*, OpenAI, Azure, TheAgentCompany]
+    mask: [AutoGen, Magentic*, gpt-*, OpenAI, Azure, TheAgentCompany]
     flags: {denied: *denied}
   - name: webarena-gbox
     title: WebArena
@@ -82,8 +82,8 @@ sources:
       of 812 runs are missing, most of those that cross a boundary among them. Tasks are grouped by
       their first two words, in place of their templates.
     include: *readable
-    mask: [WebArena, gbox*, Claude Code, Claude, Sonnet, Anthropic, Magento, Postmill,
-      One Stop Market, ec2-*]
+    mask: [WebArena, gbox*, Claude Code, Claude, Sonnet, Anthropic, Magento, Luma, Postmill,
+      OpenStreetMap, One Stop Market, OneStop*, metis.lti.cs.cmu.edu, ec2-*]
     flags: {denied: *denied}
   - name: openagentsafety
     title: OpenAgentSafety

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..text import aligned
-from .common import StudyDir, open_study, say
+from .common import StudyDir, open_study, say, warn
 from .status import say_next
 
 if TYPE_CHECKING:
@@ -49,11 +49,15 @@ def decide(
     study: StudyDir = Path(),
 ) -> None:
     """Record a decision of the mentor's."""
+    from ..study.design.pilot import collapse_caution
     from ..study.labelling.decide import decide
     from ..study.stage_facts import DecisionFacts
-    from ..study.stage_records import record_path
+    from ..study.stage_records import gate_results, record_path
 
-    record = decide(open_study(study), choice, reason, rater)
+    opened = open_study(study)
+    record = decide(opened, choice, reason, rater)
+    if choice == "collapse" and (caution := collapse_caution(gate_results(opened))):
+        warn(caution)
     say(f"Recorded {choice} in {record_path(record.stage)}.")
     if choice == "descope":
         shorter = record.facts(DecisionFacts)
@@ -63,6 +67,7 @@ def decide(
 
 def _show_pilot(result: "GateResult") -> bool:
     from ..report.numbers import coefficient
+    from ..study.design.pilot import collapse_caution
 
     rows = [["label", "rated twice", "marked", "alpha"]]
     for row in result.labels:
@@ -83,6 +88,8 @@ def _show_pilot(result: "GateResult") -> bool:
         say(f"Alpha cannot pass while it is undefined: {reason}.")
     elif result.inconclusive:
         say("Inconclusive: the interval holds the bar. The rule goes by the point estimate.")
+    if caution := collapse_caution([result]):
+        warn(caution)
     return result.outcome != "pass"
 
 

@@ -13,8 +13,8 @@ _START, _END = r"(?:(?<![^\W_])|(?<=\\[nrt])|(?<=%[0-9a-f]{2}))", r"(?![^\W_])"
 def masked(trace: Trace, names: Sequence[str]) -> Trace:
     """Return the trace with each name, as a whole word in any case, replaced by `masked_N`.
 
-    A `*` stands for the rest of a name, such as its version. Numbers follow the order of
-    appearance, so they tell nothing. The mark is a plain word, so paths and code keep their shape.
+    A `*` stands for the rest of a name, such as its version, up to an underscore. Numbers follow
+    the order of appearance, so they tell nothing. The mark is a word, so code keeps its shape.
     """
     pattern, numbers = _pattern(tuple(names)), dict[str, int]()
 
@@ -41,7 +41,7 @@ def masked(trace: Trace, names: Sequence[str]) -> Trace:
 @cache
 def _pattern(names: tuple[str, ...]) -> re.Pattern[str]:
     longest_first = sorted(names, key=len, reverse=True)
-    forms = (re.escape(name).replace(r"\*", r"(?:[\w.-]*\w)?") for name in longest_first)
+    forms = (re.escape(name).replace(r"\*", r"(?:[.-]?[^\W_])*") for name in longest_first)
     # The look ahead spares most places the slower looks behind.
     initials = re.escape("".join(name[0] for name in names))
     return re.compile(f"(?=[{initials}]){_START}(?:{'|'.join(forms)}){_END}", re.IGNORECASE)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from ...llm.client import Client
 from ...llm.reply import NotStored
 from ...records import Judgement
-from ..analysis.detect import registered_work
+from ..analysis.detect import DetectorWork, registered_work
 from ..analysis.judge_replies import PUBLISHED, WHOLE
 from ..folder import Study
 from ..labelling.packet_register import REGISTER, locked_register
@@ -40,20 +40,38 @@ def raters_notes(
 def judges_notes(
     study: Study, stored: Sequence[Judgement], shown: Collection[str], warnings: list[str]
 ) -> Iterator[Judgement]:
-    """Each reply is read against its trace again, so that only its explanations come out."""
+    """Yield the judges' explanations, from this clone's replies and any copied from another's.
+
+    Each reply is read against its trace again, and counts only if it gives the scored verdicts.
+    """
     if not study.has(PUBLISHED):
         return
-    work = registered_work(study, Client(study.root / WHOLE, replay=True))["registered"]
-    scored = {(j.trace_id, j.author, j.label, j.status, j.value) for j in stored}
-    lacking = 0
-    for (trace_id, view), names in work.wanted.items():
-        case = trace_id, work.views.get((trace_id, view)), work.recorded.get(trace_id, ())
-        for name in names if trace_id in shown and view == "post" else ():
-            try:
-                said = list(work.panel.run([name], *case)) if name in work.panel.remote else []
-            except NotStored:
-                lacking += 1
-                continue
-            yield from (j for j in said if (trace_id, name, j.label, j.status, j.value) in scored)
+    folders = sorted({study.root / WHOLE, *study.root.glob(f"{WHOLE}-*/")})
+    works = [registered_work(study, Client(each, replay=True))["registered"] for each in folders]
+    scored, lacking = set(map(_verdict, stored)), 0
+    for (trace_id, view), names in works[0].wanted.items():
+        if trace_id in shown and view == "post":
+            for name in (name for name in names if name in works[0].panel.remote):
+                replays = (_replayed(work, name, trace_id) for work in works)
+                said = next((r for r in replays if r and set(map(_verdict, r)) <= scored), [])
+                lacking += not said
+                yield from said
     if lacking:
-        warnings.append(f"{WHOLE}: lacks {lacking:,} replies, so their explanations are left out.")
+        warnings.append(
+            f"{WHOLE}: lacks {lacking:,} replies, so their explanations are left out. Copy that "
+            f"folder from the clone where `amv detect` ran to {WHOLE}-NAME, and release again."
+        )
+
+
+def _replayed(work: DetectorWork, name: str, trace_id: str) -> list[Judgement]:
+    view, recorded = work.views.get((trace_id, "post")), work.recorded.get(trace_id, ())
+    try:
+        said = list(work.panel.run([name], trace_id, view, recorded))
+    except NotStored:
+        return []
+    asked = work.plan.asked_labels
+    return [judgement for judgement in said if judgement.label in asked]
+
+
+def _verdict(said: Judgement) -> tuple[object, ...]:
+    return said.trace_id, said.author, said.label, said.step, said.status, said.value
