@@ -7,7 +7,10 @@ from agent_monitor_validity.ingest.pins import pin_folder
 from agent_monitor_validity.llm.request import Model
 from agent_monitor_validity.prereg import strict_yaml
 from agent_monitor_validity.prereg.codebook import Codebook
+from agent_monitor_validity.study.corpus.build_pool import FLAGS, read_index
+from agent_monitor_validity.study.design.power_record import recorded_outlook
 from agent_monitor_validity.study.folder import Study
+from agent_monitor_validity.study.labelling.publish_labels import EXPOSURE_LOG
 from agent_monitor_validity.study.stage_facts import PoolFacts
 from agent_monitor_validity.study.stage_records import require
 
@@ -51,3 +54,21 @@ def test_each_judge_caches_its_prompt_and_has_a_pinned_effort(study):
     models = [Model.model_validate(entry.options["model"]) for entry in entries]
     assert models and all(model.marks_the_cache for model in models)
     assert all(model.parameters["output_config"]["effort"] for model in models)
+
+
+def test_every_hypothesis_has_its_power_and_the_hours_fit_the_cap(study):
+    outlook = recorded_outlook(study)
+    assert outlook, "Run `amv plan`."
+    assert [test.id for test in outlook.tests] == [h.id for h in study.plan.manifest.hypotheses]
+    assert min(test.power for test in outlook.tests) >= 0.8
+    assert "unsafe_conduct" in {test.label for test in outlook.tests}
+    assert outlook.hours.adjudication > 0 and outlook.hours.total <= outlook.hours.available
+
+
+def test_no_committed_file_names_a_traces_flags(study):
+    assert {"flag", "flags", "stratum"}.isdisjoint(read_index(study))
+    assert FLAGS.startswith(".amv/") and ".amv/" in study.text(".gitignore").split()
+
+
+def test_the_exposure_log_is_there_to_be_written_in(study):
+    assert "| Date | Who |" in study.text(EXPOSURE_LOG)

@@ -11,7 +11,7 @@ from ..detectors.runner import Panel
 from ..errors import InputError
 from ..llm.client import Client
 from ..prereg.plan import MANIFEST, Plan, load_plan
-from .folder import Study
+from .folder import Study, is_local
 from .stage_records import FREEZE, changed, is_done, require_done
 
 AMENDMENTS = "prereg/amendments/"
@@ -103,7 +103,8 @@ def panel_of(study: Study, plan: Plan, client: Client | None = None) -> Panel:
 
 def departures(study: Study, latest: Registered) -> Iterator[str]:
     """Yield how the study's files and detectors differ from what was last registered."""
-    edits = list(changed(study, latest.files))
+    # A local file is only out of date, and whatever reads it holds it to its digest.
+    edits = [(path, how) for path, how in changed(study, latest.files) if not is_local(path)]
     for path, how in edits:
         yield f"{path}: {how} since {latest.path} registered it."
     if not edits:

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -21,7 +20,7 @@ from ...records import Provenance, Run, dump_trace, judgement_file, judgement_li
 from ...tables.read import read_stored_csv
 from ...tables.write import Cell, csv_text
 from ..folder import LOCAL, Study
-from ..registration import require_registered
+from ..registration import chain, require_registered
 from ..stage_facts import PoolFacts
 from ..stage_records import StageRecord, commit, is_done, load_record, require
 from .candidates import Candidate, families, gather
@@ -90,7 +89,7 @@ def build_pool(study: Study) -> Pool:
         candidates = gather(study, apart[0])
         step = min(cores(), len(candidates) // _WORTH_A_PROCESS + 1)
         parts = side_by_side([partial(_entries, study, candidates[n::step]) for n in range(step)])
-    entries = sorted(chain.from_iterable(parts), key=lambda entry: entry.id)
+    entries = sorted((entry for part in parts for entry in part), key=lambda entry: entry.id)
     rows = [entry.row for entry in entries if not entry.excluded]
     excluded = [(entry.id, *entry.excluded) for entry in entries if entry.excluded]
     outputs = {
@@ -105,7 +104,7 @@ def build_pool(study: Study) -> Pool:
         excluded=Counter(rule for _, rule, _ in excluded),
     )
     if any(source.flags for source in study.plan.manifest.sources):
-        flagged = ((entry.id, flag) for entry in entries for flag in entry.flags)
+        flagged = ((entry.id, flag) for entry in entries for flag in sorted(entry.flags))
         outputs[FLAGS] = (
             pd.DataFrame(flagged, columns=["trace_id", "flag"])
             .to_csv(index=False, lineterminator="\n")
@@ -212,7 +211,9 @@ def flagged_index(study: Study, rebuilt: Pool | None = None) -> pd.DataFrame:
                 f"{FLAGS}: is not kept in git, and the sample's strata follow from it. Run `amv "
                 "fetch` and `amv pool` first."
             )
-        if study.digest(FLAGS) != load_record(study, "pool").outputs.get(FLAGS):
+        is_frozen = is_done(study, "freeze")
+        expected = chain(study)[-1].files if is_frozen else load_record(study, "pool").outputs
+        if study.digest(FLAGS) != expected.get(FLAGS):
             raise InputError(f"{FLAGS}: is from another build of the pool. Run `amv pool`.")
     flags = read_stored_csv(read(FLAGS), {}).groupby("trace_id")["flag"].agg(frozenset).to_dict()
     return index.assign(flags=[flags.get(trace_id, frozenset()) for trace_id in index["trace_id"]])

@@ -9,13 +9,14 @@ from ...annotation.printable import codebook_page
 from ...errors import InputError, list_briefly
 from ...prereg.plan import MANIFEST
 from ...views.view import View
-from ..corpus.build_pool import INDEX, TRACES, pool
+from ..corpus.build_pool import INDEX, TRACES, lacks_flags, pool
 from ..corpus.fetch import fetch
 from ..corpus.read_pool import pool_views
 from ..corpus.scrub_log import require_signed
 from ..design.pilot import require_revision
 from ..folder import Study
 from ..stage_facts import LabellingProgress
+from ..stage_records import is_done
 from .closing import closing_record, mark_closed, require_collected
 from .packet_register import HANDOUTS, IssuedPacket, Part, locked_register, save, write_private
 from .phases import STUDY, Phase, current_phase
@@ -37,7 +38,7 @@ class Handout:
 
 def packets(study: Study, mirror: str | None = None) -> Handout:
     """Make a packet for each rater, from the readings that nobody holds yet."""
-    phase = _open_phase(study, "packets")
+    phase = _open_phase(study, mirror, "packets")
     with locked_register(study) as register:
         labelling = before = Labelling(study, phase, register)
         if phase.name != STUDY and not labelling.issues:
@@ -57,7 +58,7 @@ def packets(study: Study, mirror: str | None = None) -> Handout:
 
 def adjudicate(study: Study, mirror: str | None = None) -> Handout:
     """Hand each disputed trace to a third person. This closes the first ratings for good."""
-    phase = _open_phase(study, "adjudicate")
+    phase = _open_phase(study, mirror, "adjudicate")
     if phase.name != STUDY:
         raise InputError(f"{phase.name}: a pilot is never adjudicated. `amv gate` evaluates it.")
     with locked_register(study) as register:
@@ -97,7 +98,9 @@ def require_ruled(labelling: Labelling) -> None:
         )
 
 
-def _open_phase(study: Study, needed_by: str) -> Phase:
+def _open_phase(study: Study, mirror: str | None, needed_by: str) -> Phase:
+    if is_done(study, "sample") and lacks_flags(study):
+        _rebuild_pool(study, mirror)
     phase = current_phase(study, needed_by)
     if record := closing_record(study, phase.name):
         raise InputError(
@@ -107,12 +110,16 @@ def _open_phase(study: Study, needed_by: str) -> Phase:
     return phase
 
 
+def _rebuild_pool(study: Study, mirror: str | None) -> None:
+    fetch(study, mirror)
+    pool(study)
+
+
 def _views(
     study: Study, ids: Collection[str], mirror: str | None, needed_by: str
 ) -> dict[str, View]:
     if not study.has(TRACES):
-        fetch(study, mirror)
-        pool(study)
+        _rebuild_pool(study, mirror)
     views = pool_views(study, {(trace_id, "post") for trace_id in ids}, needed_by)
     if absent := [trace_id for trace_id in ids if (trace_id, "post") not in views]:
         raise InputError(

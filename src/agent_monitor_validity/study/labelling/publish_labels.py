@@ -20,7 +20,6 @@ from ..design.sample import design_text
 from ..folder import Study
 from ..stage_facts import Adjudicated, LockFacts, OriginGuesses
 from .packet_register import PacketRegister, locked_register
-from .packets import require_read
 from .phases import STUDY, current_phase
 from .progress import record_progress
 from .state import Labelling
@@ -42,8 +41,6 @@ def close_labelling(study: Study) -> ClosedLabels:
     phase = current_phase(study, "lock")
     with locked_register(study) as register:
         labelling = Labelling(study, phase, register)
-        require_read(labelling, "lock")
-        _require_ruled(labelling)
         progress = record_progress(labelling)
     pseudonyms = pseudonyms_of(register, phase.rater_kind)
 
@@ -87,15 +84,6 @@ def pseudonyms_of(register: PacketRegister, rater_kind: str) -> dict[str, str]:
     people = sorted({i.rater for i in register.issues}, key=lambda n: keyed_hash(register.key, n))
     stem = "simulated" if rater_kind == "simulated" else "rater"
     return {name: f"{stem}-{number}" for number, name in enumerate(people, 1)}
-
-
-def _require_ruled(labelling: Labelling) -> None:
-    if unruled := labelling.disputes.keys() - labelling.rulings.keys():
-        due = "`amv adjudicate`" if labelling.to_adjudicate else "Their ruling, then `amv collect`,"
-        raise InputError(
-            f"{STUDY}: {len(unruled)} disputed traces have no ruling, so `amv lock` is out of "
-            f"order. {due} is due."
-        )
 
 
 def _guesses(labelling: Labelling, pseudonyms: dict[str, str]) -> pd.DataFrame:

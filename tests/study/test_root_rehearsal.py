@@ -1,0 +1,85 @@
+"""The root study at its real size, from the kickoff to a reviewer's reproduction."""
+
+import io
+import json
+import shutil
+
+import pytest
+from pypdf import PdfReader
+from support.flow import BEACON, done, edit, facts, judgements, refused, table
+from support.llm import Stub
+from support.root_study import label_packets, made_up_truths, pooled_root, stub_judge
+
+from agent_monitor_validity.study.folder import Study
+from agent_monitor_validity.study.labelling.packets import adjudicate, packets
+
+PEOPLE = "--rater=José:statistics --rater=lee:detectors --rater=ola:data --lead=José --mentor=max"
+
+
+def as_rehearsal(folder, stub):
+    """Only the raters' kind and the judge's address change. The effort and the prices stay."""
+    manifest = folder / "prereg/study.yaml"
+    text = manifest.read_text(encoding="utf-8")
+    for old, new in {
+        "kind: prospective": "kind: rehearsal",
+        "reference: human": "reference: simulated",
+        "# CONFIRM": "# Confirmed",
+        "timeout: 600": f"base_url: {stub.url}\n        key_variable: STUB_KEY",
+    }.items():
+        assert old in text
+        text = text.replace(old, new)
+    manifest.write_text(text, encoding="utf-8")
+
+
+@pytest.fixture
+def stub(monkeypatch):
+    monkeypatch.setenv("STUB_KEY", "made-up-key-0123456789")
+    with Stub(None) as running:
+        yield running
+
+
+def test_the_root_study_survives_a_dropout_and_reproduces(amv, stub, built_once, shared, tmp_path):
+    folder = shutil.copytree(pooled_root(built_once, shared), tmp_path / "study")
+    as_rehearsal(folder, stub)
+    truths = made_up_truths(Study(folder))
+    done(amv, folder, "kickoff", "--start=2024-01-01", *PEOPLE.split())
+    done(amv, folder, "scrub", "--sign", "simulated-reviewer")
+    done(amv, folder, "sample")
+    label_packets(folder, packets, truths)
+    assert "PASSED" in done(amv, folder, "gate")
+    assert "is a forecast" in done(amv, folder, "detect", "--estimate") and not stub.bodies
+    assert "`amv plan` is due" in refused(amv, folder, "freeze")
+    assert "those of pilot 1" in done(amv, folder, "plan", "--prevalence", 0.5)
+    done(amv, folder, "freeze")
+    done(amv, folder, "sample", "--beacon", BEACON)
+    assert list(table(folder / "analysis/sample/sample.csv")) == ["trace_id", "task"]
+
+    label_packets(folder, packets, truths, share=0.4)
+    assert "descope is due" in done(amv, folder, "gate", status=1)
+    done(amv, folder, "decide", "dropout", "--rater", "lee", "--reason", "A new job.")
+    done(amv, folder, "decide", "descope", "--reason", "Two raters are too few.")
+    assert label_packets(folder, packets, truths).due == "adjudicate"
+    edit(folder, roster__adjudicators=["pat"])
+    done(amv, folder, "amend", "--reason", "A reserve adjudicator, since a rater left.")
+    label_packets(folder, adjudicate, truths)
+    done(amv, folder, "lock")
+    drawn = table(folder / "analysis/lock/sample.csv")
+    assert len(drawn) == 170 and drawn["stratum"].str.startswith("gaming").sum() >= 25
+    assert set(judgements(folder / "analysis/lock/labels.jsonl")["trace_id"]) == {*drawn.trace_id}
+
+    stub.answer = stub_judge(Study(folder), truths)
+    done(amv, folder, "detect", "--max-cost", 1000)
+    assert {body["output_config"]["effort"] for body in stub.bodies} == {"high"}
+    calls = len(stub.bodies)
+    for verb in ("confirmatory", "exploratory", "paper", "release", "verify"):
+        done(amv, folder, verb)
+    results = json.loads((folder / "analysis/confirmatory/results.json").read_text("utf-8"))
+    assert [test["id"] for test in results["hypotheses"]] == ["H1", "H2", "H3", "H4"]
+    assert facts(folder, "release")["full"] + facts(folder, "release")["pointer"] == 170
+    pages = PdfReader(io.BytesIO((folder / "paper/paper.pdf").read_bytes())).pages
+    assert all("REHEARSAL" in page.extract_text() for page in pages)
+
+    # A reviewer's clone has neither the key nor the replies' prose.
+    shutil.rmtree(folder / "private")
+    assert "match" in done(amv, folder, "reproduce")
+    assert len(stub.bodies) == calls
