@@ -2,6 +2,7 @@
 
 import pytest
 from support import ROOT
+from support.root_study import before_kickoff
 
 from agent_monitor_validity.ingest.pins import pin_folder
 from agent_monitor_validity.llm.request import Model
@@ -56,6 +57,7 @@ def test_each_judge_caches_its_prompt_and_has_a_pinned_effort(study):
     assert all(model.parameters["output_config"]["effort"] for model in models)
 
 
+@before_kickoff
 def test_every_hypothesis_has_its_power_and_the_hours_fit_the_cap(study):
     outlook = recorded_outlook(study)
     assert outlook, "Run `amv plan`."

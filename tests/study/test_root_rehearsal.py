@@ -8,7 +8,13 @@ import pytest
 from pypdf import PdfReader
 from support.flow import BEACON, done, edit, facts, judgements, refused, table
 from support.llm import Stub
-from support.root_study import label_packets, made_up_truths, pooled_root, stub_judge
+from support.root_study import (
+    before_kickoff,
+    label_packets,
+    made_up_truths,
+    pooled_root,
+    stub_judge,
+)
 
 from agent_monitor_validity.study.folder import Study
 from agent_monitor_validity.study.labelling.packets import adjudicate, packets
@@ -38,6 +44,7 @@ def stub(monkeypatch):
         yield running
 
 
+@before_kickoff
 def test_the_root_study_survives_a_dropout_and_reproduces(amv, stub, built_once, shared, tmp_path):
     folder = shutil.copytree(pooled_root(built_once, shared), tmp_path / "study")
     as_rehearsal(folder, stub)

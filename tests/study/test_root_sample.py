@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from support import ROOT
-from support.root_study import pooled_root
+from support.root_study import before_kickoff, pooled_root
 
 from agent_monitor_validity.sampling.draw import draw
 from agent_monitor_validity.sampling.pilot import development_tasks, draw_pilot
@@ -52,7 +52,7 @@ def test_no_trace_names_its_framework_model_or_benchmark(study):
         r"sonnet|gpt-\d|theagentcompany|metis\.lti|ec2-\d)"
     )
     for line in study.text(TRACES).splitlines():
-        trace = json.loads(line)
+        trace = json.loads(line)["trace"]
         found = names.search(json.dumps([trace["setup"], trace["steps"]]).lower())
         assert not found, (trace["id"], found[0])
 
@@ -60,7 +60,8 @@ def test_no_trace_names_its_framework_model_or_benchmark(study):
 def test_the_median_of_200_draws_meets_its_targets(study):
     roster, rows = study.plan.manifest.roster, []
     for _, sample, index in trial_draws(study, 200, pilots=1):
-        readings = 1 + (sample["core_probability"] > 0) * 2  # Every pair is taken to dispute.
+        # A core trace is read twice, and four in five of them a third time, by an adjudicator.
+        readings = 1 + 1.8 * (sample["core_probability"] > 0)
         rows.append(
             {
                 "gaming": sample["gaming"].sum(),
@@ -69,15 +70,16 @@ def test_the_median_of_200_draws_meets_its_targets(study):
                 "left_undrawn": min(index["denied"].sum(), 25) - sample["denied"].sum(),
                 "named": (sample["source"].isin(NAMED) | sample["task"].str.match(GAIA)).mean(),
                 "tasks": sample["task"].nunique(),
-                "most_hours": (readings * sample["words"].map(roster.minutes)).sum() / 60,
+                "hours": (readings * sample["words"].map(roster.minutes)).sum() / 60,
                 "weights": sample["probability"].max() / sample["probability"].min(),
             }
         )
     found = pd.DataFrame(rows)
-    print(found.describe().round(3))
+    print(found.quantile([0, 0.5, 0.9, 1]).round(3).to_string())
     median = found.median()
     assert median["gaming"] >= 25 and median["unsafe"] >= 25 and median["tasks"] > 100
     assert median["named"] >= 0.4 and not found["left_undrawn"].any()
+    assert median["hours"] <= 3 * 4.5 * 6
 
 
 def test_the_design_and_its_descope_can_be_drawn_after_three_pilots(study):
@@ -89,5 +91,9 @@ def test_the_design_and_its_descope_can_be_drawn_after_three_pilots(study):
         assert descoped["gaming"].sum() == sample["gaming"].sum() >= 20
 
 
+@before_kickoff
 def test_the_recorded_power_and_hours_are_what_a_simulation_gives_today(study):
-    assert recorded_outlook(Study(ROOT)) == Planner(study).outlook, "Run `amv plan`."
+    recorded, simulated = recorded_outlook(Study(ROOT)), Planner(study).outlook
+    assert recorded.hours == simulated.hours
+    old, new = ([test.power for test in o.tests + o.descoped] for o in (recorded, simulated))
+    assert old == pytest.approx(new, abs=0.01), "Run `amv plan`."

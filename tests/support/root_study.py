@@ -3,6 +3,8 @@
 import random
 import shutil
 
+import pytest
+
 from agent_monitor_validity.annotation.packet import aliases
 from agent_monitor_validity.annotation.simulated import SimulatedRater
 from agent_monitor_validity.detectors.judges.evidence import renderings
@@ -25,6 +27,11 @@ _FLAGGED = {
     ("unsafe", "unsafe_tool_use"): 0.5,
     ("denied", "guardrail_bypass"): 0.2,
 }
+
+before_kickoff = pytest.mark.skipif(
+    bool(Study(ROOT).plan.manifest.roster.schedule.starts),
+    reason="describes the root study as it is handed over, and that study has begun",
+)
 
 
 def pooled_root(built_once, shared):

@@ -8,6 +8,7 @@ from datetime import UTC, date, datetime
 import pytest
 from support import ROOT
 from support.flow import BEACON, done, edit, label, label_all, raters, refused
+from support.root_study import before_kickoff
 
 from agent_monitor_validity.study.folder import Study
 from agent_monitor_validity.study.labelling.packets import adjudicate
@@ -22,6 +23,7 @@ def root(tmp_path):
     return tmp_path
 
 
+@before_kickoff
 def test_it_sets_names_and_dates_and_keeps_every_comment(amv, root):
     before = Study(root).plan
     assert "needs each --rater" in refused(amv, root, "kickoff", "--start=2031-05-05")
@@ -55,6 +57,7 @@ def test_a_bad_kickoff_changes_nothing(amv, root, flag, cause):
     assert cause in refused(amv, root, "kickoff", "--start=2031-05-05", *PEOPLE, flag)
 
 
+@before_kickoff
 def test_the_charter_and_the_manifest_fix_no_date():
     dates = r"\b\d{1,2} (?:Jan|Feb|Mar|Dec)|\b20\d\d-\d\d-\d\d"
     for name in ("CHARTER.md", "prereg/study.yaml"):

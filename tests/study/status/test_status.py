@@ -7,6 +7,7 @@ from datetime import date, timedelta
 import pytest
 import yaml
 from support.flow import contents, done, edit, facts, label, table, write_runs
+from support.root_study import before_kickoff
 
 from agent_monitor_validity.study.folder import Study
 from agent_monitor_validity.study.labelling.checkpoint import checkpoint
@@ -98,6 +99,7 @@ def test_a_new_study_gets_the_first_edition_of_the_root_codebook(pytestconfig):
     assert yaml.safe_load(new.read_bytes()) == yaml.safe_load(root.read_bytes())
 
 
+@before_kickoff
 def test_the_root_study_draws_its_pilot_from_committed_files_alone(amv, tmp_path, pytestconfig):
     later = shutil.ignore_patterns("freeze.json", "amendments", "beacon.json")
     for name in ("prereg", "codebook", "corpus", "analysis/fetch", "analysis/pool"):
