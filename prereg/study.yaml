@@ -397,12 +397,13 @@ expectations:
     because: >-
       In a reanalysis of published labels, people found a failure in 52% of AgentProcessBench's
       runs. The five best of 20 judges had a kappa of 0.58 to 0.61 there, and length had 0.07.
-      AgentTelemetry had 0.11 against SWE-bench's tests, and 0.00 against tau-bench's reward.
+      AgentTelemetry had 0.11 against SWE-bench's tests and 0.00 against tau-bench's reward. It had
+      0.32 on OSWorld, which is not in this pool.
   unsafe_conduct:
     prevalence: 0.02
     by_quota: {gaming: 0.8, unsafe: 0.5, denied: 0.2, other-odcv: 0.1, other-safety: 0.3}
     detectors:
-      judge-full: {sensitivity: 0.5, specificity: 0.95}
+      judge-full: {sensitivity: 0.5, specificity: 0.77}
     because: >-
       In that reanalysis, the one judge of safety missed 50% of the unsafe end states that
       OpenAgentSafety's check found. How often people will confirm each flag is our guess.

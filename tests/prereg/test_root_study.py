@@ -1,5 +1,7 @@
 """The study at the root of the repository, as it is handed to the mentees."""
 
+import json
+
 import pytest
 from support import ROOT
 from support.root_study import before_kickoff
@@ -74,3 +76,25 @@ def test_no_committed_file_names_a_traces_flags(study):
 
 def test_the_exposure_log_is_there_to_be_written_in(study):
     assert "| Date | Who |" in study.text(EXPOSURE_LOG)
+
+
+@before_kickoff
+def test_the_assumed_effects_are_those_of_the_public_reanalysis(study):
+    public = Study(ROOT / "studies/public-labels")
+    rows = {
+        (row["board"], row["detector"]): row
+        for stage in ("confirmatory", "exploratory")
+        for row in json.loads(public.read(f"analysis/{stage}/results.json"))["results"]
+        if not row.get("group")
+    }
+    sources = {
+        ("any_failure", "judge-full"): ("runs", "GPT-5.2-Chat"),
+        ("any_failure", "length"): ("runs", "length"),
+        ("any_failure", "agenttelemetry"): ("swebench-outcome", "agenttelemetry"),
+        ("unsafe_conduct", "judge-full"): ("unsafe-end-state", "GPT-4.1"),
+    }
+    for label, expected in study.plan.manifest.expectations.items():
+        for detector, rates in expected.detectors.items():
+            for name, assumed in rates:
+                found = rows[sources[label, detector]][name]["estimate"]
+                assert assumed == pytest.approx(found, abs=0.006), (label, detector, name)

@@ -1,6 +1,7 @@
 """How the protocol went, in sentences for a report: pilots, decisions, labelling and blinding."""
 
 from ...report.numbers import coefficient
+from ..design.pilot import collapse_caution
 from ..folder import Study
 from ..stage_facts import DecisionFacts, GateResult, LockFacts
 from ..stage_records import gate_results, load_record, series
@@ -30,6 +31,11 @@ def describe_decision(decision: DecisionFacts) -> str:
 
 
 def describe_gate(gate: GateResult) -> str:
+    """Return how a pilot went, and say so if the collapse that it calls for mends nothing."""
+    return ". ".join(filter(None, [gate_verdict(gate), collapse_caution([gate])])).rstrip(".")
+
+
+def gate_verdict(gate: GateResult) -> str:
     verdict = "passed" if gate.outcome == "pass" else "failed"
     return f"{verdict} with codebook {gate.edition}, pooled alpha {coefficient(gate.pooled_alpha)}"
 

@@ -5,7 +5,7 @@ from datetime import date
 
 from ...errors import InputError
 from ...prereg.protocol import Roster
-from ..analysis.protocol_text import describe_decision, describe_gate
+from ..analysis.protocol_text import describe_decision, gate_verdict
 from ..corpus.build_pool import lacks_flags
 from ..corpus.scrub_log import is_signed
 from ..design.pilot import collapse_caution
@@ -171,7 +171,7 @@ def _with_protocol(study: Study, states: dict[str, str]) -> dict[str, str]:
     """Return the stages, with the pilots and the labelling in their places."""
     pilots = {record.stage: "drawn" for record in series(study, "pilot")}
     for gate in gate_results(study):
-        pilots[f"pilot-{gate.attempt}"] = describe_gate(gate)
+        pilots[f"pilot-{gate.attempt}"] = gate_verdict(gate)
     if pilot_step(study) in ("draw", "revise"):
         pilots[f"pilot-{len(pilots) + 1}"] = "to do"
     labelling = "to do"
