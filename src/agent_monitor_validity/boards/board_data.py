@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -123,13 +124,25 @@ class BoardData:
 
     def placed(self, judgements: pd.DataFrame) -> pd.DataFrame:
         """Return the rows about this board's labels and units, each with its `unit`'s place."""
-        units = pd.Index(self._keys(self.units)).get_indexer(pd.Index(self._keys(judgements)))
+        units = self._unit_keys.get_indexer(pd.Index(self._keys(judgements)))
         asked = judgements["label"].isin(self.board.labels).to_numpy()
         return judgements.assign(unit=units)[(units >= 0) & asked]
 
+    @cached_property
+    def _ids(self) -> "pd.Index[Any]":
+        ids: pd.Index[Any] = pd.Index(self.traces["trace_id"], dtype=object)
+        return ids
+
+    @cached_property
+    def _unit_keys(self) -> "pd.Index[Any]":
+        whole = np.arange(len(self.traces), dtype=np.int64) << 32
+        keys: pd.Index[Any] = pd.Index(
+            whole if self.board.unit == "trace" else self._keys(self.units)
+        )
+        return keys
+
     def _keys(self, rows: pd.DataFrame) -> Ints:
-        codes, ids = pd.factorize(rows["trace_id"].to_numpy())
-        traces = pd.Index(self.traces["trace_id"]).get_indexer(pd.Index(ids))[codes]
+        traces = self._ids.get_indexer(pd.Index(rows["trace_id"], dtype=object))
         keys: Ints = (traces.astype(np.int64) << 32) + rows["step"].to_numpy() + 1
         return keys
 

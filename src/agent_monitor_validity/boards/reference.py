@@ -34,12 +34,9 @@ def reference(labels: pd.DataFrame) -> pd.DataFrame:
     np.maximum.at(most, cells, support)
     leads = support == most[cells]
     cast, leaders = np.bincount(cells, support)[cells], np.bincount(cells, leads)[cells]
-    formed_by = np.select(
-        [leaders > 1, votes["adjudicated"].to_numpy(), cast == 1, cast == support],
-        ["tie", "adjudicated", "single", "agreed"],
-        "majority",
-    )
-    votes = votes.assign(formed_by=formed_by)
+    ways = np.array(["tie", "adjudicated", "single", "agreed", "majority"], dtype=object)
+    holds = [leaders > 1, votes["adjudicated"].to_numpy(), cast == 1, cast == support, cast > 0]
+    votes = votes.assign(formed_by=pd.Series(ways[np.argmax(holds, axis=0)], votes.index, object))
     tied = votes[leads & (leaders > 1)]
     tosses = [keyed_hash("tie", *row) for row in tied[[*_KEY, "value"]].itertuples(index=False)]
     tossed = tied.iloc[np.argsort(tosses)].drop_duplicates(_KEY)

@@ -29,7 +29,9 @@ class Reliability:
     def __init__(self, data: BoardData, intervals: Intervals) -> None:
         level = data.board.level
         self._board, self._level, self._unions = data.board, level, data.unions
-        rows = as_binary(data.placed(data.labels), data.board.positive)
+        # One rater has nobody to agree with, and placing many rows takes time.
+        labels = data.labels if data.labels["author"].nunique() > 1 else data.labels.iloc[:0]
+        rows = as_binary(data.placed(labels), data.board.positive)
         in_core = data.units["core_weight"].to_numpy()[rows["unit"].to_numpy()] > 0
         rows = rows[in_core & ~rows["adjudicated"] & rows["value"].notna()]
         rows = rows[rows.duplicated(["unit", "label"], keep=False)]

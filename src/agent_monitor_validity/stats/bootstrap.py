@@ -7,12 +7,13 @@ from functools import cached_property, reduce
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from . import resampling
 from .design import Design
 from .estimate import Estimate, Flags, Floats, Ints, bounded, point
+from .resampling import Column
 
 TAIL = 0.025
 Method = Literal["padded_bootstrap", "guarded_bootstrap"]
@@ -35,11 +36,12 @@ class Bootstrap:
         self._method = method
         self.is_guarded = method == "guarded_bootstrap"
         self._dtype = resampling.dtype_of(design) if self.is_guarded else np.float64
-        self._resampled: dict[bytes, Floats] = {
-            np.zeros_like(design.group_weights).tobytes(): np.zeros(draws, self._dtype)
+        self._resampled: dict[Column, Floats] = {
+            Column.of(np.zeros_like(design.group_weights)): np.zeros(draws, self._dtype)
         }
-        self._waiting: dict[bytes, None] = {}
-        self._differences: dict[bytes, tuple[bytes, bytes]] = {}
+        self._waiting: dict[Column, None] = {}
+        self._differences: dict[Column, tuple[Column, Column]] = {}
+        self._columns: dict[Column, Column] = {}
         self._domains: dict[bytes, Domain] = {}
         self._gammas: dict[tuple[int, float], Floats] = {}
 
@@ -80,8 +82,7 @@ class Bootstrap:
     def totals(self, values: Iterable[Floats]) -> "Totals":
         """Ask for the weighted totals of C real-valued columns, each of n units."""
         design = self.design
-        rows = [np.bincount(design.groups, row * design.weights) for row in values]
-        return Totals(self, np.array(rows))
+        return Totals(self, (np.bincount(design.groups, row * design.weights) for row in values))
 
     def domain(self, inside: Flags) -> "Domain":
         if (key := inside.tobytes()) not in self._domains:
@@ -100,18 +101,23 @@ class Bootstrap:
             )
         return self._gammas[index, shape]
 
-    def request(self, column: Floats) -> bytes:
-        key = column.tobytes()
+    def request(self, column: Floats) -> Column:
+        key = self._kept(column)
         if key not in self._resampled and key not in self._differences:
             self._waiting[key] = None
         return key
 
+    def _kept(self, totals: Floats) -> Column:
+        """Return the one copy that is kept of these totals."""
+        column = Column.of(totals)
+        return self._columns.setdefault(column, column)
+
     def _derive(self, column: Floats, whole: Floats, part: Floats) -> None:
-        parts, key = (self.request(whole), self.request(part)), column.tobytes()
+        parts, key = (self.request(whole), self.request(part)), self._kept(column)
         if not any(key in known for known in (self._resampled, self._waiting, self._differences)):
             self._differences[key] = parts
 
-    def resampled(self, key: bytes) -> Floats:
+    def resampled(self, key: Column) -> Floats:
         if key in self._differences:
             whole, part = map(self.resampled, self._differences[key])
             return whole - part
@@ -125,8 +131,7 @@ class Bootstrap:
             # Which groups are alike depends on the columns, so earlier draws no longer match.
             keys = [*self._resampled, *keys]
         draw = resampling.guarded_draws if self.is_guarded else resampling.padded_draws
-        columns = np.array([np.frombuffer(key) for key in keys])
-        draws = draw(self.design, columns, self.draws, self.seed)
+        draws = draw(self.design, keys, self.draws, self.seed)
         self._resampled.update(zip(keys, draws, strict=True))
         self._waiting.clear()
 
@@ -134,15 +139,16 @@ class Bootstrap:
 class Totals:
     """C weighted totals: `by_group` is (C, K), `point` is (C,), and `draws` is C arrays of B."""
 
-    def __init__(self, bootstrap: Bootstrap, by_group: Floats) -> None:
-        self._bootstrap = bootstrap
-        by_group = by_group.astype(float, copy=False)
-        self.point: Floats = by_group.sum(axis=1)
-        self._keys = [bootstrap.request(column) for column in by_group]
+    def __init__(self, bootstrap: Bootstrap, by_group: Iterable[NDArray[Any]]) -> None:
+        self._bootstrap, self._keys, sums = bootstrap, [], []
+        for column in by_group:
+            self._keys.append(bootstrap.request(column.astype(float, copy=False)))
+            sums.append(column.sum())
+        self.point: Floats = np.array(sums, dtype=float)
 
     @property
     def by_group(self) -> list[Floats]:
-        return [np.frombuffer(key) for key in self._keys]
+        return [key.unpacked() for key in self._keys]
 
     @property
     def draws(self) -> list[Floats]:

@@ -31,7 +31,7 @@ class CalibrationErrors:
         scores = np.where(inside, scores, 0)
         gaps, bins = (scores - truth) * inside, bins_of(scores)
         self._brier = Mean(bootstrap, gaps**2, inside)
-        self._gaps = bootstrap.totals([gaps * (bins == each) for each in np.unique(bins[inside])])
+        self._gaps = bootstrap.totals(gaps * (bins == each) for each in np.unique(bins[inside]))
         self._unseen = self._brier.domain.unseen_weight(inside, inside)
 
     def brier(self) -> Estimate:

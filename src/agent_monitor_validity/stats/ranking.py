@@ -69,7 +69,7 @@ class Auc:
         placed = np.nan_to_num(placements(truth, np.where(inside, scores, 0), weights))
         classes = inside & truth, inside & ~truth
         self._totals = bootstrap.totals(
-            np.array([column for members in classes for column in (placed * members, members)])
+            column for members in classes for column in (placed * members, 1.0 * members)
         )
         self.domain = bootstrap.domain(inside)
         self._unseen = [self.domain.unseen_weight(members, members) for members in classes]

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
 from .design import Design
-from .estimate import Floats, Ints
+from .estimate import Flags, Floats, Ints
 
 # Above this many groups, those that are alike share one multiplier.
 MOST_GROUPS_APART = 4000
@@ -14,9 +15,31 @@ _BLOCK_VALUES = 4_000_000
 _STEPS = 128
 
 
-def padded_draws(design: Design, columns: Floats, draws: int, seed: int) -> list[Floats]:
+class Column(NamedTuple):
+    """Hold one total for each group, without the zeros. Equal columns share their draws."""
+
+    groups: int
+    places: bytes
+    values: bytes
+
+    @classmethod
+    def of(cls, totals: Floats) -> "Column":
+        filled = totals != 0
+        return cls(len(totals), np.packbits(filled).tobytes(), totals[filled].tobytes())
+
+    def filled(self) -> Flags:
+        return np.unpackbits(np.frombuffer(self.places, np.uint8), count=self.groups).view(bool)
+
+    def unpacked(self) -> Floats:
+        totals = np.zeros(self.groups)
+        totals[self.filled()] = np.frombuffer(self.values)
+        return totals
+
+
+def padded_draws(design: Design, asked: list[Column], draws: int, seed: int) -> list[Floats]:
     """Give each task an Exponential(1) multiplier, and hold each stratum at its total weight."""
     generator = np.random.default_rng([seed, 0])
+    columns = np.array([column.unpacked() for column in asked])
     result = np.empty((len(columns), draws))
     sizes = np.broadcast_to(design.stratum_weights, (draws, len(design.stratum_weights)))
     for block in _blocks(draws, columns.shape[1]):
@@ -27,7 +50,7 @@ def padded_draws(design: Design, columns: Floats, draws: int, seed: int) -> list
     return list(result)
 
 
-def guarded_draws(design: Design, columns: Floats, draws: int, seed: int) -> list[Floats]:
+def guarded_draws(design: Design, asked: list[Column], draws: int, seed: int) -> list[Floats]:
     """Draw as `padded_draws` does, but let the strata's sizes vary as a new pool's would.
 
     With equal weights that is the same as having no strata.
@@ -35,7 +58,9 @@ def guarded_draws(design: Design, columns: Floats, draws: int, seed: int) -> lis
     generator = np.random.default_rng([seed, 0])
     strata, weights, counts = design.group_strata, design.group_weights, None
     if shares_multipliers(design):
-        columns, strata, weights, counts = _merged(design, columns)
+        columns, strata, weights, counts = _merged(design, asked)
+    else:
+        columns = np.array([column.unpacked() for column in asked])
     # A stratum grows or shrinks by whole tasks, each of this weight.
     unit = min(1.0, design.weights.min()) * np.bincount(design.groups)[design.groups].mean()
     result = np.empty((len(columns), draws), dtype_of(design))
@@ -99,16 +124,16 @@ def _exponential_table() -> Floats:
     return table
 
 
-def _merged(design: Design, columns: Floats) -> tuple[Floats, Ints, Floats, Ints]:
+def _merged(design: Design, asked: list[Column]) -> tuple[Floats, Ints, Floats, Ints]:
     """Return the mean columns, stratum, weight and size of each set of groups that are alike.
 
     The m multipliers of such a set add up to one Gamma(m) draw. Values count as alike within a
     quarter of their standard deviation, which loses half a percent of the variance at most.
     """
     kinds, count = design.group_strata.copy(), len(design.stratum_weights)
-    for column in (design.group_weights, *columns):
-        present = column != 0
-        values = column[present]
+    columns = [Column.of(design.group_weights), *asked]
+    for column in columns:
+        present, values = column.filled(), np.frombuffer(column.values)
         levels = present.astype(np.int64)
         if len(values) and values.min() < values.max():
             levels[present] += ((values - values.min()) * (4 / values.std())).astype(np.int64)
@@ -120,5 +145,5 @@ def _merged(design: Design, columns: Floats) -> tuple[Floats, Ints, Floats, Ints
     _, kinds, counts = np.unique(kinds, return_inverse=True, return_counts=True)
     strata = np.zeros(len(counts), dtype=np.int64)
     strata[kinds] = design.group_strata
-    weights, *means = (np.bincount(kinds, c) / counts for c in (design.group_weights, *columns))
+    weights, *means = (np.bincount(kinds, column.unpacked()) / counts for column in columns)
     return np.array(means), strata, weights, counts
