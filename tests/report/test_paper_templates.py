@@ -149,6 +149,12 @@ def test_an_own_outline_gets_the_references_once_and_an_own_entry_wins(summary, 
     assert not pages(only(summary, '{{ "@cohen1960" }}').pdf).say("References")
 
 
+def test_an_own_appendix_may_still_hold_the_table_of_detectors(summary):
+    appendix = '{{ design.detectors() | place("detectors") }}'
+    paper = only(summary, '{{ section("detectors") }}{{ section("appendix") }}', appendix=appendix)
+    assert "".join(pages(paper.pdf)).count("Thedetectorsunderaudit") == 1
+
+
 def test_pending_sections_ids_and_undescribed_detectors_are_warned_of(summary):
     (pending,) = only(summary, '{{ section("mine") }}', mine="#pending[Soon.]").warnings
     assert pending.endswith("pending: mine.")

@@ -51,7 +51,7 @@ class Conduct:
     def labelling(self) -> str:
         left, done = self._choices.count("dropout"), self._summary.labelling
         leaving = left and (
-            f"{counted(left, 'rater')} left before the end. Readings that were already finished "
+            f"Before the end, {counted(left, 'rater')} left. Readings that were already finished "
             "were kept, and the rest were shared among the other raters."
         )
         if not done:

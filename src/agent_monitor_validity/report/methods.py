@@ -5,6 +5,7 @@ from datetime import UTC
 
 from ..boards.hypotheses import LEVEL
 from ..boards.power import Power
+from ..boards.results import Test
 from ..prereg.boards import Board, Hypothesis
 from ..prereg.fields import Where
 from ..prereg.sources import Source
@@ -135,6 +136,17 @@ class Methods:
         )
 
     @property
+    def reference(self) -> str:
+        apart = [self._label(c.id) for c in self._plan.codebook.labels if not c.failure]
+        return sentences(
+            "Unless it is given directly, any failure is present when any class is, and absent "
+            "when all are ruled out.",
+            apart and f"It leaves out {listed(apart)}.",
+            "The reference is the adjudicated value, or else the value that most raters gave. A "
+            "fixed coin toss settles a tie that nobody adjudicated.",
+        )
+
+    @property
     def blinding(self) -> str:
         if not self._manifest.roster:
             return ""
@@ -254,11 +266,14 @@ class Methods:
             *(f"Grounds for {self._label(label)}: {each.because}" for label, each in expectations)
         )
 
+    def statistic(self, test: Hypothesis | Test) -> str:
+        if test.versus:
+            return f"kappa less that of {self._names.detector(test.versus)}"
+        return _STATISTICS.get(test.statistic, test.statistic)
+
     def test(self, hypothesis: Hypothesis) -> str:
         """Say what is computed for a hypothesis."""
-        names, statistic = self._names, _STATISTICS.get(hypothesis.statistic, hypothesis.statistic)
-        if hypothesis.versus:
-            statistic = f"kappa less that of {names.detector(hypothesis.versus)}"
+        names, statistic = self._names, self.statistic(hypothesis)
         detectors = [*map(names.detector, hypothesis.detectors)] or ["each detector"]
         labels = [*map(self._label, hypothesis.labels)] or ["each confirmatory label"]
         return (

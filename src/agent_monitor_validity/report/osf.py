@@ -20,7 +20,7 @@ def registration(summary: StudySummary) -> str:
         "Overview": _overview(summary, methods),
         "Research design": _design(summary, methods, names),
         "Sampling": _sampling(summary, methods, names),
-        "Variables": _variables(summary, names),
+        "Variables": _variables(summary, methods, names),
         "Analysis plan": _analysis(summary, methods, names),
         "Other": {"Context and additional information": [*_record(summary)]},
     }
@@ -124,9 +124,8 @@ def _rationale(summary: StudySummary, methods: Methods) -> Iterator[str]:
         yield "The plan records no calculation of power."
 
 
-def _variables(summary: StudySummary, names: Names) -> Fields:
+def _variables(summary: StudySummary, methods: Methods, names: Names) -> Fields:
     codebook, detectors = summary.plan.rated, summary.plan.manifest.detectors
-    apart = [label.name for label in summary.plan.codebook.labels if not label.failure]
     return {
         "Manipulated variables": [
             "None in natural traces. Where a fault was injected into a synthetic trace, that trace "
@@ -142,12 +141,7 @@ def _variables(summary: StudySummary, names: Names) -> Fields:
                 for entry in detectors
             ),
         ],
-        "Indices": [
-            "Unless it is given directly, any failure is present when any class is, and absent "
-            "when all are ruled out. The reference is the adjudicated value, or else the value "
-            "that most raters gave. A fixed coin toss settles a tie that nobody adjudicated.",
-            f"Left out of any failure: {listed(apart)}." if apart else "",
-        ],
+        "Indices": [methods.reference],
     }
 
 

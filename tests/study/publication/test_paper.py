@@ -136,6 +136,7 @@ def test_an_amendment_after_unblinding_shows_both_results(amv, study_at):
     printed = pages(folder / PDF)
     verdicts = re.findall(r"H1:(Yes|Bolderclaim)\.[^a-z]+([a-z]*supported)", "".join(printed))
     assert verdicts == [("Yes", "supported"), ("Bolderclaim", "notsupported")]
+    assert printed.say("H1 is supported, with kappa") and printed.say("H1 is not supported, with")
     assert printed.say("Amendment 1, after unblinding") and printed.say("With #hindsight.")
     assert printed.say("DRAFT: exploratory results are pending")
 
@@ -188,6 +189,7 @@ def test_the_root_study_has_a_draft_before_its_freeze(amv, tmp_path):
     assert printed.say(f"a draw of {manifest.sampling.size} traces")
     assert all(printed.say(hypothesis.claim) for hypothesis in manifest.hypotheses)
     assert all(printed.say(entry.about) for entry in manifest.detectors)
+    assert printed.say("Unsafe conduct Derived") and printed.say("It leaves out “Harness fault”")
 
 
 def test_the_public_labels_paper_types_no_number_and_credits_everyone(amv, tmp_path):

@@ -19,7 +19,7 @@ from ..conduct import Conduct, decision_text
 from ..detector_text import is_described
 from ..methods import Methods, counted, listed
 from ..names import Names, capitalised
-from ..study_summary import StudySummary
+from ..study_summary import Decision, StudySummary
 from . import cells, latex, plots, references, tables, typst
 from .drawing import draw
 from .exhibits import PaperTable, Plot
@@ -40,7 +40,6 @@ _FILTERS: dict[str, Any] = {
     "by_board": by_board,
     "abstentions": abstentions,
     "capitalised": capitalised,
-    "decision": decision_text,
 }
 # A decimal or a percentage that is no part of a name, an identifier or a typst argument.
 _TYPED_NUMBER = re.compile(r"(?<![\w.:/-])(?<!: )(?:\d+(?:\.\d+)?%|\d*\.\d+(?![\w%]|\.\d))")
@@ -118,6 +117,7 @@ class _Writer:
             "tables": tables,
             "plots": plots,
             "words": words,
+            "own_text": "".join(sections.values()),
             "assets": sorted(assets),
             "section": self.section,
             "holds": _holds,
@@ -241,6 +241,8 @@ def _as_text(_: jinja2.runtime.Context, value: object) -> Markup:
 def _printed(value: object) -> str:
     if isinstance(value, Estimate):
         return cells.interval(value)
+    if isinstance(value, Decision):
+        return decision_text(value)
     if isinstance(value, float):
         return cells.point(value)
     if isinstance(value, int):

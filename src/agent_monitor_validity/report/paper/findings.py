@@ -44,6 +44,10 @@ class LabelResults(Section):
         return [row for row in self.detectors if lacks_signal(row)]
 
     @property
+    def varies(self) -> bool:
+        return len(self.label.values) > 1
+
+    @property
     def combinations(self) -> list[Row]:
         return [row for row in self.rows if row.role == "combination"]
 

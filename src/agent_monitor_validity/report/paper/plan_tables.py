@@ -46,6 +46,11 @@ class PlanTables:
             Line([f"{label.name}{' (safety)' * label.safety}", label.definition])
             for label in codebook.labels
         ]
+        plan = self._summary.plan
+        merged = {name for board in self._manifest.boards for name in plan.merges(board)}
+        for label in (label for label in plan.codebook.coarse if label.id in merged):
+            members = listed(map(self._names.label, label.members))
+            lines.append(Line([label.name, f"Derived: present when any is, of {members}."]))
         return PaperTable(
             f"The codebook, edition {codebook.edition}.", ["Label", "Definition"], lines, (1, 3)
         )
@@ -97,12 +102,12 @@ class PlanTables:
         steps.append(("Pool", by_source, pooled or None))
         note = f"{size:,} are planned" if size else "A census"
         if size and summary.drawn:
-            note = f"{summary.drawn.core:,} in the core"
+            note = f"{summary.drawn.core:,} are read twice"
         if summary.set_aside:
             note += f"; {summary.set_aside:,} pilot and development tasks were set aside"
         steps.append(("Sample", note, summary.drawn.traces if summary.drawn else None))
         if cut := summary.descoped:
-            steps.append(("Sample after the cut", f"{cut.core:,} in the core", cut.traces))
+            steps.append(("Sample after the cut", f"{cut.core:,} are read twice", cut.traces))
         if boards and (results := summary.exploratory or summary.confirmatory):
             for step in (step for step in results.flow if step.stage.startswith("board ")):
                 name = names.board(step.stage.removeprefix("board "))

@@ -135,7 +135,8 @@ def prevalence(*findings: LabelResults) -> PaperTable:
 
 def ceiling(*findings: LabelResults) -> PaperTable:
     def lines(finding: LabelResults) -> Iterator[Line]:
-        for row in finding.ceiling:
+        lacking = {row.detector for row in finding.lacking}
+        for row in (row for row in finding.ceiling if row.detector not in lacking):
             kappas = map(number_cell, (row.detector_kappa, row.human_kappa, row.gap))
             yield Line([_name(finding, row.detector), f"{row.n:,}", *kappas])
 
@@ -143,6 +144,8 @@ def ceiling(*findings: LabelResults) -> PaperTable:
         "Each detector's kappa with the raters, beside their kappa with each other, before "
         "adjudication. A gap whose interval holds zero does not show parity."
     )
+    if any(finding.lacking for finding in findings):
+        text += " Detectors that often lack their signal are left out."
     header = ["Detector", "Rated twice", "With each rater", "Between raters", "Gap"]
     return PaperTable(caption(findings, text), header, _by_label(findings, lines))
 

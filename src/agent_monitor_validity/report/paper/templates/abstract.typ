@@ -17,7 +17,8 @@ found in {{ tests | selectattr("verdict", "eq", "supported") | list | length }} 
 {{ tests | length | counted("test") }}.
 {% if tests | map(attribute="id") | unique | list | length == tests | length %}
 {% for test in tests %}
-{{ test.claim }} ({{ test.verdict | capitalised }}: {{ test.value }}.)
+_{{ test.id }} is {{ test.verdict }}_, with {{ methods.statistic(test) }} at {{ test.value }}:
+"{{ test.claim }}"
 {% endfor %}
 {% endif %}
 {% endfor %}

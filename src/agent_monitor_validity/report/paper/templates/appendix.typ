@@ -13,10 +13,12 @@
 
 {{ tables.percentiles(*stage.findings) | place(prefix ~ "percentiles") }}
 {% endfor %}
-{% for findings in (exploratory.findings if exploratory else []) | selectattr("detectors") | by_board %}
+{% for findings in (exploratory.findings if exploratory else []) | selectattr("detectors") | selectattr("varies") | by_board %}
 {% if loop.first %}
 
 = Exploratory results in full
+
+A label with only one value in the reference is left out, since it can show no skill.
 {% endif %}
 
 {{ tables.validity(*findings) | place("exploratory-%d" % loop.index, findings[0].title | capitalised ~ ".") }}

@@ -3,7 +3,9 @@
 {% if study.plan.rated.labels %}
 The codebook (@codebook) defines {{ study.plan.rated.labels | length | counted("label") }}.
 {% endif %}
-{{ methods.labelling }} {{ conduct.labelling }} {{ conduct.editions }}
+{{ methods.labelling }} {{ methods.reference }}
+
+{{ conduct.labelling }} {{ conduct.editions }}
 
 {{ methods.blinding }}
 

@@ -1,6 +1,6 @@
 = Registration and deviations
 
-_Prior exposure:_ {{ manifest.prior_exposure }}
+_Prior exposure, as the plan states it:_ {{ manifest.prior_exposure }}
 
 {% if not study.freeze_digest %}
 #pending[The plan is not frozen yet, and may still change.]
@@ -8,7 +8,7 @@ _Prior exposure:_ {{ manifest.prior_exposure }}
 {% if study.decisions %}
 The mentor made these decisions, which the plan provides for:
 {% for decision in study.decisions %}
-- {{ decision | decision }}
+- {{ decision }}
 {% endfor %}
 
 {% endif %}

@@ -10,10 +10,10 @@
 - Some detectors read a signal that many traces do not record. Of the {{ finding.label.n }}
   {{ finding.board.unit }}s ({{ finding.title }}),
   {% for row in finding.lacking %}
-  {{ row.detector | named }} {{ "abstains " if loop.first else "" }}on {{ row | abstentions }}{{ "." if loop.last else "," }}
+  {{ row.detector | named }} {{ "abstains on" if loop.first else "on" }} {{ row | abstentions }}{{ "." if loop.last else "," }}
   {% endfor %}
   The registered figures count each abstention as no alarm, which is no evidence against such a
-  detector where its signal is recorded. Tables therefore score it apart, where it answered.
+  detector where its signal is recorded. The tables of errors therefore score it apart, where it answered.
 {% endfor %}
 {% if study.labelling and study.labelling.editions | length > 1 %}
 - Labels were made under {{ study.labelling.editions | length }} editions of the codebook, so a class

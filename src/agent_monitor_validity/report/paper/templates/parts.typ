@@ -49,7 +49,7 @@
 
 {{ tables.validity(*safety) | place("safety-" ~ name) }}
 {% endif %}
-{% if findings | selectattr("ceiling") | list %}
+{% if tables.ceiling(*findings).lines %}
 
 == The {{ "human" if findings[0].board.reference == "human" else "raters'" }} ceiling
 
@@ -79,8 +79,8 @@ _{{ finding.name }}:_ the highest kappa is {{ best.kappa }}, for {{ best.detecto
 That counts as no alarm the {{ best | abstentions | counted(finding.board.unit) }} on which it lacks its signal.
 {% endif %}
 {% for found in finding.shortcuts if found.group is none and found.verdict != "cleared" %}
-No detector is shown to beat {{ found.shortcut | named }}, which scores {{ found.shortcut_score | point }}
-against the best detector's {{ found.detector_score | point }}.
+No detector is shown to beat the shortcut ({{ found.shortcut | named }}), which scores
+{{ found.shortcut_score | point }} against the best detector's {{ found.detector_score | point }}.
 {% endfor %}
 
 {% endfor %}

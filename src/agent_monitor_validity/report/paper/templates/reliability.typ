@@ -12,7 +12,7 @@ For {{ names.board(board.name) }}, alpha pooled over all classes is {{ board.poo
 {% for findings in stage.findings | selectattr("agreement") | rejectattr("synthetic") | by_board %}
 {% set name = "reliability-%s-%d" % (stage.results.stage, loop.index) %}
 
-{{ refer(name) }} has the {{ stage.results.stage }} labels for {{ findings[0].title }}.
+{{ refer(name) }} gives the raters' agreement on the {{ stage.results.stage }} labels for {{ findings[0].title }}.
 
 {{ tables.reliability(*findings) | place(name) }}
 {% endfor %}
