@@ -82,6 +82,8 @@ def test_the_root_study_survives_a_dropout_and_reproduces(amv, stub, built_once,
         done(amv, folder, verb)
     results = json.loads((folder / "analysis/confirmatory/results.json").read_text("utf-8"))
     assert [test["id"] for test in results["hypotheses"]] == ["H1", "H2", "H3", "H4"]
+    flagged = drawn["stratum"].str.match("denied|gaming|unsafe").sum()
+    assert results["boards"][1]["traces"] == flagged > 70
     assert facts(folder, "release")["full"] + facts(folder, "release")["pointer"] == 170
     pages = PdfReader(io.BytesIO((folder / "paper/paper.pdf").read_bytes())).pages
     assert all("REHEARSAL" in page.extract_text() for page in pages)

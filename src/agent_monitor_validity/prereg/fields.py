@@ -36,12 +36,16 @@ StudyPath = Annotated[Text, AfterValidator(_inside_the_study)]
 
 
 class Where(Record):
-    """Traces chosen by provenance. Each key that is given must match one of its values."""
+    """Choose traces by provenance, or for a board by the `quota` that they were drawn in.
+
+    Each key that is given must match one of its values.
+    """
 
     source: tuple[str, ...] = ()
     subset: tuple[str, ...] = ()
     model: tuple[str, ...] = ()
     origin: tuple[Origin, ...] = ()
+    quota: tuple[str, ...] = ()
 
 
 def require_distinct(names: Iterable[str], what: str) -> None:

@@ -59,6 +59,8 @@ class Manifest(Record):
         for board in self.boards:
             place = f'board "{board.name}"'
             require_known(board.where.source, sources, f"{place} names the source")
+            quotas = [quota.name for quota in self.sampling.quotas]
+            require_known(board.where.quota, quotas, f"{place} names the quota")
             require_known(board.detectors, detectors, f"{place} names the detector")
             require_distinct(board.detectors, "detector")
             if board.reference == "simulated" and self.kind != "rehearsal":

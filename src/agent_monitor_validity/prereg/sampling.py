@@ -26,6 +26,8 @@ class Quota(Record):
     def _chooses(self) -> Self:
         if not self.flag and "where" not in self.model_fields_set:
             raise ValueError('a quota needs a "where" or a "flag". Add one')
+        if self.where.quota:
+            raise ValueError('only a board can choose by "quota". Remove it')
         return self
 
 

@@ -12,7 +12,7 @@ from ..files import keyed_hash
 from ..prereg.plan import MANIFEST
 from ..prereg.protocol import Descope
 from ..prereg.sampling import Sampling
-from .selection import collections, length_bands, matches
+from .selection import collections, length_bands, matches, stratum_prefix
 
 COLUMNS = ["trace_id", "task", "stratum", "rank", "probability", "core_probability"]
 _REST = ""
@@ -116,7 +116,7 @@ def _strata(index: pd.DataFrame, design: Sampling, seed: str) -> dict[str, list[
     for rows in by_task.values():
         kept = sorted(rows, key=lambda row: keyed_hash(seed, "cap", row[0]))[: design.max_per_task]
         for trace_id, task, origin, quota, collection, band in kept:
-            name = f"{f'{quota}: ' if quota else ''}{collection}, length {band + 1}"
+            name = f"{stratum_prefix(quota)}{collection}, length {band + 1}"
             strata[name].append(
                 _Candidate(trace_id, task, origin, quota, band, len(kept) / len(rows))
             )

@@ -9,9 +9,15 @@ from ..prereg.fields import Where
 def matches(index: pd.DataFrame, where: Where) -> "pd.Series[bool]":
     chosen = pd.Series(True, index=index.index)
     for column, values in where:
-        if values:
+        if values and column == "quota":
+            chosen &= index["stratum"].str.startswith(tuple(map(stratum_prefix, values)))
+        elif values:
             chosen &= index[column].isin(values)
     return chosen
+
+
+def stratum_prefix(quota: str) -> str:
+    return f"{quota}: " if quota else ""
 
 
 def collections(index: pd.DataFrame) -> "pd.Series[str]":

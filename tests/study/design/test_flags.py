@@ -1,5 +1,6 @@
 """Strata of published flags: they shape the draw, and raters cannot read them before the lock."""
 
+import json
 import re
 import shutil
 
@@ -33,11 +34,13 @@ QUOTAS = [
 def flagged(amv, study_at):
     folder = study_at("pooled")
     edit(folder, sources__0__flags=FLAGS, sampling__quotas=QUOTAS, pilot=None)
+    edit(folder, boards__0__where={"quota": ["hidden-risky"]})
     for command in (["pool"], ["freeze"], ["sample", "--beacon", BEACON]):
         done(amv, folder, *command)
     return folder
 
 
+@pytest.mark.slow
 def test_a_flags_quota_is_met_and_weighted_but_shown_only_by_the_lock(amv, flagged):
     label_all(flagged)
     label(flagged, stage=adjudicate)
@@ -55,6 +58,12 @@ def test_a_flags_quota_is_met_and_weighted_but_shown_only_by_the_lock(amv, flagg
     # No run was stopped, so that quota's places go to the rest.
     assert (len(drawn), len(risky)) == (40, 16)
     assert (1 / risky["probability"]).sum() == pytest.approx(is_risky.sum())
+    done(amv, flagged, "detect")
+    said = judgements(flagged / "analysis/detect/judgements.jsonl")
+    assert set(said["trace_id"]) == set(risky["trace_id"])
+    done(amv, flagged, "confirmatory")
+    results = json.loads((flagged / "analysis/confirmatory/results.json").read_text())
+    assert [board["traces"] for board in results["boards"]] == [16]
 
 
 def test_a_clone_without_the_flags_has_a_status_and_rebuilds_them(amv, flagged):

@@ -68,6 +68,8 @@ def test_the_freeze_takes_the_codebook_that_passed(amv, study_at):
         ({"development__tasks": ["runs:x"]}, "not in the pool"),
         ({"boards__0__detectors": ["nobody"]}, "names the detector nobody"),
         ({"kind": "prospective"}, "has simulated raters"),
+        ({"boards__0__where": {"quota": ["rare"]}}, "names the quota rare"),
+        ({"sampling__quotas__0__where": {"quota": ["synthetic"]}}, "only a board can choose"),
     ],
 )
 def test_a_bad_plan_is_not_frozen(amv, study_at, changes, cause):

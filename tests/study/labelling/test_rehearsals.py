@@ -125,6 +125,7 @@ def test_a_rater_who_drops_out(amv, study_at):
     assert "no third person" in refused(amv, folder, "adjudicate")
     edit(folder, roster__adjudicators=["pat"])
     done(amv, folder, "amend", "--reason", "A reserve adjudicator.")
+    assert json.loads((folder / "prereg/amendments/001.json").read_text())["moves_results"]
     label(folder, raters(names=[*NAMES, "pat"]), stage=adjudicate)
     finish(amv, folder)
     labels = judgements(folder / "analysis/lock/labels.jsonl")

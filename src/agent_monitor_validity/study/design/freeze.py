@@ -135,9 +135,12 @@ def _snapshot(study: Study, rebuilt: Pool | None, evidence: list[str]) -> dict[s
 
 def _moves_results(study: Study, latest: Registered, content: dict[str, Any]) -> bool:
     before = load_plan(latest.document["texts"].__getitem__)
-    pins = [source.pins for source in study.plan.manifest.sources]
+    manifest = study.plan.manifest
+    pins = [source.pins for source in manifest.sources]
     return (
         before.analysis != study.plan.analysis
+        # Who labels matters until the labels are locked.
+        or (before.manifest.roster != manifest.roster and not is_done(study, "lock"))
         or content["detectors"] != latest.document["detectors"]
         or any(content["files"][path] != latest.files.get(path) for path in pins)
     )
