@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from pypdf import PdfReader
 from support.flow import (
     BEACON,
     done,
@@ -18,6 +19,7 @@ from agent_monitor_validity.stats.estimate import Estimate
 from agent_monitor_validity.study.design.pilot import collapse_caution
 from agent_monitor_validity.study.folder import Study
 from agent_monitor_validity.study.labelling.packets import adjudicate
+from agent_monitor_validity.study.publication.paper import PDF
 from agent_monitor_validity.study.stage_records import gate_results
 
 WHAT_IS_TESTED = ("oracle", "step_repetition")
@@ -73,6 +75,9 @@ def test_only_a_change_that_can_move_a_result_doubles_it(amv, study_at):
     assert not results.get("amended") and results["results"] == registered["results"]
     assert results["title"] == "Smaller" and "Kim's runs." in results["facts"]["Source runs"]
     assert results["facts"]["Amendment 1, after unblinding"] == "The licence came."
+    done(amv, folder, "paper")
+    text = " ".join(" ".join(p.extract_text() for p in PdfReader(folder / PDF).pages).split())
+    assert "The licence came." in text and "as amended" not in text.lower()
     assert "match" in done(amv, folder, "reproduce")
 
     edit(folder, intervals__seed=1)

@@ -19,7 +19,10 @@ from support.flow import (
     table,
 )
 
+from agent_monitor_validity.report.conduct import Conduct
+from agent_monitor_validity.study.folder import Study
 from agent_monitor_validity.study.labelling.packets import adjudicate
+from agent_monitor_validity.study.publication.summary import full_summary
 
 pytestmark = pytest.mark.slow
 
@@ -173,6 +176,16 @@ def test_a_new_edition_while_labelling_keeps_finished_work(amv, study_at):
     labels = judgements(folder / "analysis/lock/labels.jsonl")
     readings = labels[labels["codebook"] == "v0"].drop_duplicates(["trace_id", "author"])
     assert len(readings) == before and set(labels["codebook"]) == {"v0", "v1"}
+    edit(folder, sources__0__licence="MIT")
+    done(amv, folder, "amend", "--reason", "The licence.")
+    done(amv, folder, "scrub", "--sign", "Ola")
+    for verb in ("detect", "confirmatory", "release"):
+        done(amv, folder, verb)
+    released = table(folder / "release/labels.csv").query("label != 'any_failure'")
+    counts = labels["codebook"].value_counts().to_dict()
+    assert released["edition"].value_counts().to_dict() == counts
+    told = Conduct(full_summary(Study(folder), "paper")).editions
+    assert all(f"{count} under edition {edition}" in told for edition, count in counts.items())
 
 
 def test_a_board_without_detectors_reports_agreement_alone(amv, study_at):
