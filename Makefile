@@ -45,8 +45,10 @@ pins: setup
 	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --group dev --universal \
 		--python-version 3.11 --no-header --no-annotate --output-file requirements.lock
 
-# Every ">=" of pyproject.toml as "==", so a bound that cannot be met fails too.
+# Every ">=" of pyproject.toml as "==", so a bound that cannot be met fails too. Only slow
+# tests call most extras.
 LOWEST := $(TRIALS)/lowest
+EXTRAS_TESTS := tests/inspect_eval tests/lab tests/scanning tests/study/publication/test_paper.py
 lowest: setup
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
 	sed '/^requires/!s/>=/==/g' pyproject.toml > $(LOWEST)/pyproject.toml
@@ -54,6 +56,7 @@ lowest: setup
 		--all-extras --group test
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --no-deps --editable .
 	$(LOWEST)/bin/pytest -m "not (slow or browser or sandbox)" $(ARGS)
+	$(LOWEST)/bin/pytest -m "slow and not (browser or sandbox)" $(EXTRAS_TESTS) $(ARGS)
 
 # Fails if a locked package would have to be compiled on a laptop.
 wheels: setup
