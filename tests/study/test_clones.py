@@ -64,5 +64,5 @@ def test_a_release_takes_explanations_from_another_clones_replies(amv, tmp_path,
     assert "lacks 12 replies" in warned and "private/replies-NAME" in warned
     assert table(keeper / "release/notes.csv").empty
     shutil.copytree(judging / "private/replies", keeper / "private/replies-lee")
-    assert "lacks" not in amv("release", "--study", keeper).err
+    assert "private/replies" not in amv("release", "--study", keeper).err
     assert list(table(keeper / "release/notes.csv")["note"]) == [QUOTE] * 24
