@@ -1,3 +1,5 @@
+import weakref
+
 import krippendorff
 import numpy as np
 import pytest
@@ -158,3 +160,12 @@ def test_thin_strata_do_not_narrow_an_interval(per_stratum):
         return Confusion(bootstrap, truth, alarm, truth | ~truth).kappa().estimate()
 
     assert interval(np.arange(120) // per_stratum) == interval(np.zeros(120))
+
+
+def test_draws_are_freed_without_waiting_for_the_collector():
+    truth = np.arange(40) % 3 == 0
+    bootstrap = Bootstrap(Design.simple(40), 200)
+    cells, alive = Confusion(bootstrap, truth, truth, np.ones(40, bool)), weakref.ref(bootstrap)
+    assert cells.kappa().estimate().estimate == 1
+    del bootstrap, cells
+    assert alive() is None

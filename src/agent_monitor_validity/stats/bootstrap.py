@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from typing import Any, Literal
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -42,7 +43,8 @@ class Bootstrap:
         self._waiting: dict[Column, None] = {}
         self._differences: dict[Column, tuple[Column, Column]] = {}
         self._columns: dict[Column, Column] = {}
-        self._domains: dict[bytes, Domain] = {}
+        # Held weakly, since a cycle would keep all the draws in memory until the next collection.
+        self._domains = WeakValueDictionary[bytes, Domain]()
         self._gammas: dict[tuple[int, float], Floats] = {}
 
     @cached_property
@@ -85,12 +87,12 @@ class Bootstrap:
         return Totals(self, (np.bincount(design.groups, row * design.weights) for row in values))
 
     def domain(self, inside: Flags) -> "Domain":
-        if (key := inside.tobytes()) not in self._domains:
+        if not (domain := self._domains.get(key := inside.tobytes())):
             weights = self.design.weights[inside]
             tasks = int(np.count_nonzero(np.bincount(self.design.tasks[inside])))
             pad_weight = float((weights**2).sum() / weights.sum()) if len(weights) else 0.0
-            self._domains[key] = Domain(self, inside, len(weights), tasks, pad_weight)
-        return self._domains[key]
+            domain = self._domains[key] = Domain(self, inside, len(weights), tasks, pad_weight)
+        return domain
 
     def gamma(self, index: int, shape: float = 0.5) -> Floats:
         """Return the index-th independent stream of Gamma draws."""
