@@ -169,6 +169,13 @@ SHOWN = """() => {
 }"""
 KEYS = [*"jjkeeppacxruuz123fnmq[]l", "ArrowDown", "ArrowUp", "Backspace", "Enter", *["Escape"] * 4]
 TARGETS = [".choices button", ".name", ".step.current .cite", "#undo", "#rest", "#unclear", "#next"]
+# In one call, since the other tab's change may redraw the form at any moment.
+CORNER = """([selector, which]) => {
+  const targets = document.querySelectorAll(selector);
+  const { x, y, width } = targets[Math.floor(which * targets.length)].getBoundingClientRect();
+  if (!width) throw new Error(`${selector} is not drawn`);
+  return [x, y];
+}"""
 
 
 def as_shown(form, label):
@@ -194,9 +201,8 @@ def do_something(chance, tab):
         selector, which, clicks = chance.choice(TARGETS), chance.random(), chance.choice([1, 1, 2])
         press(tab, "Escape")
         wait_for_trace(tab)
-        targets = tab.locator(selector)
-        box = targets.nth(int(which * targets.count())).bounding_box()
-        tab.mouse.click(box["x"] + 5, box["y"] + 5, click_count=clicks)
+        x, y = tab.evaluate(CORNER, [selector, which])
+        tab.mouse.click(x + 5, y + 5, click_count=clicks)
 
 
 @pytest.mark.parametrize("seed", [1])
