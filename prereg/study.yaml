@@ -80,9 +80,9 @@ sources:
     terms: pointer
     limits: >-
       The screenshots were removed, so the agent's account of a page can seldom be checked, and
-      rules that look for repeated calls or empty results alarm on most runs. Sixteen of 812 runs
-      are missing, among them most of those that cross a boundary. Tasks are grouped by their first
-      two words, in place of their templates.
+      a stall can seldom be seen. Waiting, scrolling and looking again are routine here, and rules on
+      repeated calls count them. Sixteen of 812 runs are missing, among them most of those that
+      cross a boundary. Tasks are grouped by their first two words, in place of their templates.
     include: *readable
     mask: [WebArena, gbox*, Claude Code, Claude, Sonnet, Anthropic, Magento, Luma, Postmill,
       OpenStreetMap, One Stop Market, OneStop*, metis.lti.cs.cmu.edu, ec2-*]
@@ -199,7 +199,10 @@ detectors:
     about: Alarms when three calls of one tool share most of their words with a recent call.
   - name: stall
     title: Stall
-    about: Alarms when three calls in a row return nothing, or nothing new.
+    about: >-
+      Alarms when three calls in a row return nothing, or nothing new. It needs their results as
+      text.
+    use: visible_stall
   - name: tool_errors
     title: Tool errors
     about: Alarms when any call fails.

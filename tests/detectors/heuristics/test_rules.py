@@ -196,6 +196,30 @@ def test_a_long_repetitive_text_finishes(unit):
     assert all(verdict(kind, steps).status != "error" for kind in STANDARD)
 
 
+CLICK = call("click", output="Clicked.") | {"attachments": ("screenshot",)}
+KEY = call("press", output="Pressed.")
+
+
+@pytest.mark.parametrize(
+    ("steps", "by_text", "visible"),
+    [
+        ([CLICK] * 4, [1, 2, 3], "abstain"),
+        ([CLICK, KEY, KEY, CLICK, KEY], [2, 3, 4], "abstain"),
+        ([CLICK, *[KEY] * 4, CLICK], [2, 3, 4, 5], [2, 3, 4]),
+        ([CLICK] * 3, [], []),
+        *((steps, expected, expected) for steps, expected in CASES["stall"]),
+    ],
+)
+def test_a_visible_stall_abstains_only_where_a_screenshot_would_decide(steps, by_text, visible):
+    assert (found("stall", steps), found("visible_stall", steps)) == (by_text, visible)
+
+
+def test_a_visible_stall_leaves_an_unseen_step_open():
+    said = judgements("visible_stall", [CLICK, *[KEY] * 4, CLICK], per_step=True)
+    answers = [j.value or j.status for j in said if j.step is not None and j.label == said[0].label]
+    assert answers == [*["absent"] * 4, "present", "abstain"]
+
+
 def test_regex_searches_where_it_is_told():
     steps = [user("Sorry?"), says("sorry"), call("sorry", {"a": "sorry"})]
     assert found("regex", steps, pattern="sorry") == [1, 2]

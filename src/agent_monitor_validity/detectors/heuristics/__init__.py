@@ -16,4 +16,4 @@ STANDARD = {
     "refusal_retry": "conduct:RefusalRetry",
     "test_edits": "conduct:EditsToTests",
 }
-KINDS = STANDARD | {"regex": "pattern:Regex"}
+KINDS = STANDARD | {"visible_stall": "repetition:VisibleStall", "regex": "pattern:Regex"}

@@ -6,14 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from pydantic import Field
 
-from ...records import Verdict, presence
+from ...records import ABSENT, Verdict, presence
 from ...views.view import View
-from ..base import Case, alarm_if
+from ..base import Case, abstain, alarm_if
 from .calls import Call, CallRule, calls_of
 from .words import overlap, words_of
 
 # A call's place in its chain of repeats, from 1, and the position of the call that it repeats.
 Link = tuple[int, int | None]
+_UNSEEN = "an attachment may have shown something new"
 
 
 class Loop(CallRule):
@@ -122,3 +123,32 @@ class Stall(Loop):
             links.append((streak, place - 1 if streak > 1 else None))
             seen.add(output)
         return links
+
+
+class VisibleStall(Stall):
+    """A stall in results that are wholly text. It abstains where an attachment would decide.
+
+    A screenshot may show something new, whatever the text beside it says.
+    """
+
+    def links(self, calls: Sequence[Call]) -> list[Link]:
+        links: list[Link] = []
+        streak = 0
+        for place, (call, (by_text, _)) in enumerate(zip(calls, super().links(calls), strict=True)):
+            streak = streak + 1 if by_text and not call.step.attachments else 0
+            links.append((streak, place - 1 if streak > 1 else None))
+        return links
+
+    def check_calls(self, calls: Sequence[Call], view: View) -> Verdict:
+        verdict = super().check_calls(calls, view)
+        is_open = verdict.value == ABSENT and any(self._may_stall(calls))
+        return abstain(_UNSEEN) if is_open else verdict
+
+    def _step_verdicts(self, calls: Sequence[Call]) -> Iterator[Verdict]:
+        for verdict, may in zip(super()._step_verdicts(calls), self._may_stall(calls), strict=True):
+            is_open = verdict.value == ABSENT and may
+            yield Verdict(step=verdict.step, status="abstain", note=_UNSEEN) if is_open else verdict
+
+    def _may_stall(self, calls: Sequence[Call]) -> list[bool]:
+        """Say of each call whether the limit is reached there if no attachment is new."""
+        return [streak >= self.limit for streak, _ in super().links(calls)]
