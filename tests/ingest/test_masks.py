@@ -26,6 +26,10 @@ def test_a_name_is_masked_as_a_whole_word(text, expected):
     assert masked(trace_of(text), NAMES).setup.task == expected
 
 
+def test_a_name_pasted_with_a_no_break_space_is_masked():
+    assert masked(trace_of("Acme Code"), ["Acme\xa0Code"]).setup.task == "masked_1"
+
+
 def test_no_text_of_a_trace_keeps_a_name():
     texts = dict.fromkeys(("name", "agent", "input", "output"), "Acme")
     step = Step(id=0, kind="tool", attachments=("acme.png",), **texts)

@@ -19,6 +19,8 @@ from ..errors import InputError
 Model = TypeVar("Model", bound=BaseModel)
 MOST_VALUES = 1_000_000
 CONFLICT = re.compile(r"^<{7} ", re.M)
+# What copying from a page leaves where YAML needs a plain space, or nothing.
+_PASTED = re.compile(r"(?P<fence>\A\s*```)|^ *(?:- *)?(?:[\w-]+:|-)?\xa0", re.M)
 _NULLS = ("", "~", "null", "Null", "NULL")
 
 
@@ -35,6 +37,10 @@ def parse(text: str, model: type[Model], name: object) -> Model:
                 f"{name}, line {number}: holds a git merge conflict. Keep the lines that you want, "
                 "and delete those that start with <<<<<<<, ======= and >>>>>>>."
             ) from error
+        if pasted := _PASTED.search(text):
+            number = text.count("\n", 0, pasted.start()) + 1
+            what = "a code fence. Delete it" if pasted["fence"] else "a no-break space. Retype it"
+            raise InputError(f"{name}, line {number}: is not valid YAML, with {what}.") from error
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(
             f"{name}{line}: is not valid YAML ({error.problem}). Indent with spaces, and quote "

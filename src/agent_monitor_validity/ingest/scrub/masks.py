@@ -40,7 +40,8 @@ def masked(trace: Trace, names: Sequence[str]) -> Trace:
 
 @cache
 def _pattern(names: tuple[str, ...]) -> re.Pattern[str]:
-    longest_first = sorted(names, key=len, reverse=True)
+    # A name that was pasted from a web page may hold a no-break space.
+    longest_first = sorted((" ".join(name.split()) for name in names), key=len, reverse=True)
     forms = (re.escape(name).replace(r"\*", r"(?:[.-]?[^\W_])*") for name in longest_first)
     # The look ahead spares most places the slower looks behind.
     initials = re.escape("".join(name[0] for name in names))
