@@ -1,7 +1,7 @@
 """Give what a manifest or the code calls by an id the name that a reader sees."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from ..prereg.plan import MANIFEST, Plan
 from ..records import ANY_FAILURE
@@ -28,6 +28,15 @@ def spaced(name: str) -> str:
 
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def unnamed(text: str, people: Collection[str]) -> str:
+    """
+    >>> unnamed("Lee's asleep", ["lee"])
+    "[NAME]'s asleep"
+    """
+    names = "|".join(map(re.escape, sorted(people, key=len, reverse=True)))
+    return re.sub(rf"(?<!\w)(?:{names})(?!\w)", "[NAME]", text, flags=re.I) if people else text
 
 
 class Names:

@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from ...ingest.scrub import Scrubber
 from ...records import Judgement, Provenance, Trace
+from ..names import unnamed
 from .corpus import Corpus
 
 # This many words in a row are taken for a quotation.
@@ -46,15 +47,10 @@ def scrubbed_texts(corpus: Corpus) -> Texts:
             details = scrubber.value(provenance.details)
             texts.traces.append((trace, provenance.model_copy(update={"details": details})))
         for said, note in zip(notes[trace_id], scrubber.value(prose), strict=True):
-            texts.notes.append(said.model_copy(update={"note": _unnamed(note, corpus.people)}))
+            texts.notes.append(said.model_copy(update={"note": unnamed(note, corpus.people)}))
         for entry in scrubber.log:
             texts.replaced[entry.rule] += entry.times
     return texts
-
-
-def _unnamed(note: str, people: Sequence[str]) -> str:
-    names = "|".join(map(re.escape, sorted(people, key=len, reverse=True)))
-    return re.sub(rf"(?<!\w)(?:{names})(?!\w)", "[NAME]", note, flags=re.I) if people else note
 
 
 def _quoted_from_withheld(corpus: Corpus, shown: set[str]) -> set[Phrase]:

@@ -1,10 +1,11 @@
 """How the protocol went, in sentences for a report: pilots, decisions, labelling and blinding."""
 
+from ...report.names import unnamed
 from ...report.numbers import coefficient
 from ..design.pilot import collapse_caution
 from ..folder import Study
 from ..stage_facts import DecisionFacts, GateResult, LockFacts
-from ..stage_records import gate_results, load_record, series
+from ..stage_records import decisions, gate_results, load_record, series
 
 
 def describe_protocol(study: Study) -> dict[str, str]:
@@ -16,13 +17,19 @@ def describe_protocol(study: Study) -> dict[str, str]:
     lines = {f"Pilot {gate.attempt}": describe_gate(gate) for gate in gate_results(study)}
     for number, record in enumerate(series(study, "decision"), 1):
         if (decision := record.facts(DecisionFacts)).choice != "target":
-            lines[f"Decision {number}"] = describe_decision(decision)
+            lines[f"Decision {number}"] = for_readers(study, describe_decision(decision))
     if ruled := lock.adjudicated:
         lines["Labelling"] = (
             f"{lock.readings:,} readings; a third person ruled on {ruled.labels:,} "
             f"labels of {ruled.traces:,} traces."
         )
     return lines | ({"Blinding": guesses} if (guesses := describe_blinding(lock)) else {})
+
+
+def for_readers(study: Study, text: str) -> str:
+    """Hide who dropped out: theirs is the pseudonym with the fewest labels."""
+    left = (record.facts(DecisionFacts).rater for record in decisions(study, "dropout"))
+    return unnamed(text, [name for name in left if name])
 
 
 def describe_decision(decision: DecisionFacts) -> str:

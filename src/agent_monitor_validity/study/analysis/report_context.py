@@ -8,10 +8,10 @@ from ..folder import Study
 from ..registration import chain
 from ..stage_facts import DecisionFacts, PoolFacts, SampleFacts
 from ..stage_records import decisions, load_record
-from .protocol_text import describe_protocol
+from .protocol_text import describe_protocol, for_readers
 
 KIND_STAMPS = {
-    "rehearsal": "REHEARSAL: scripted agents and simulated raters. Nothing here is a finding.",
+    "rehearsal": "REHEARSAL: simulated raters. Nothing here is a finding.",
     "reanalysis": "REANALYSIS: the labels were public before the freeze. This is no blind test.",
 }
 
@@ -29,7 +29,8 @@ def add_study_context(study: Study, stage: str, plan: Plan, results: Results) ->
     }
     for number, link in enumerate(links[1:], 1):
         when = "after" if link.unblinded else "before"
-        results.facts[f"Amendment {number}, {when} unblinding"] = link.document["reason"]
+        reason = for_readers(study, link.document["reason"])
+        results.facts[f"Amendment {number}, {when} unblinding"] = reason
     for source in manifest.sources:
         results.facts[f"Source {source.name}"] = f"{source.credit} {source.limits}".strip()
     results.flow = list(_flow(study, plan))

@@ -8,7 +8,7 @@ from ...files import load_document
 from ...records import load_judgements
 from ...report.osf import registration
 from ...report.study_summary import Amendment, Decision, Labelling, SampleSize, StudySummary
-from ..analysis.protocol_text import describe_gate
+from ..analysis.protocol_text import describe_gate, for_readers
 from ..analysis.score import results_path
 from ..design.power_record import recorded_outlook
 from ..folder import Study
@@ -43,8 +43,7 @@ def protocol_summary(study: Study, verb: str) -> StudySummary:
     return replace(
         summary,
         pilots=[describe_gate(gate) for gate in gate_results(study)],
-        # Raters are published under pseudonyms, so one who dropped out is not named.
-        decisions=[Decision(decision.choice, decision.reason) for decision in made],
+        decisions=[Decision(each.choice, for_readers(study, each.reason)) for each in made],
         descoped=next((_size(decision) for decision in made if decision.choice == "descope"), None),
         lock_digest=load_record(study, "lock").digest if is_done(study, "lock") else "",
     )
@@ -79,7 +78,7 @@ def _registered(study: Study, verb: str) -> StudySummary:
         Amendment(
             n,
             link.digest,
-            link.document["reason"],
+            for_readers(study, link.document["reason"]),
             link.document["changed"],
             link.unblinded,
             link.moves_results,

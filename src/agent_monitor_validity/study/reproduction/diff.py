@@ -40,11 +40,18 @@ def moved_numbers(old: bytes, new: bytes) -> list[str]:
 
     >>> moved_numbers(b'{"n": 3, "note": "a"}', b'{"n": 4, "note": "b", "auc": 0.5}')
     ['n: 3 -> 4 (+1)']
+    >>> moved_numbers(b'{"stamps": ["REHEARSAL: a"]}', b'{"stamps": ["REHEARSAL: b"]}')
+    []
+    >>> moved_numbers(b'{"stamps": ["REHEARSAL: a"]}', b'{"stamps": ["REANALYSIS: a"]}')
+    ['stamps: ["REHEARSAL"] -> ["REANALYSIS"]']
     """
     try:
         before, after = (dict(_leaves(json.loads(data))) for data in (old, new))
     except ValueError:
         return ["the committed file cannot be read"]
+    for values in (before, after):
+        if isinstance(stamps := values.get("stamps"), list):
+            values["stamps"] = [str(stamp).partition(":")[0] for stamp in stamps]
     return [
         f"{key}: {_change(value, after.get(key, _ABSENT))}"
         for key, value in before.items()
