@@ -14,8 +14,9 @@ from support.paper import only, pages
 from agent_monitor_validity.boards.results import Alternative, NonAnswers
 from agent_monitor_validity.errors import InputError
 from agent_monitor_validity.prereg.detectors import DetectorEntry
-from agent_monitor_validity.report.paper import cells, latex
+from agent_monitor_validity.report.paper import cells, latex, tables
 from agent_monitor_validity.report.paper.build import build
+from agent_monitor_validity.report.paper.findings import Stage
 from agent_monitor_validity.stats.estimate import point, undefined
 from agent_monitor_validity.study.folder import Study
 from agent_monitor_validity.study.publication.summary import full_summary
@@ -201,3 +202,19 @@ def test_a_detector_without_its_signal_is_reported_apart(summary):
     assert often.say("only where the detector has its signal Tool errors 0.87 \N{EN DASH} 7%")
     assert often.say("Tool errors abstains on 112.") and not often.say(registered)
     assert always.say("No trace has the signal for Tool errors.") and not always.say(registered)
+
+
+def test_a_constant_answer_has_no_interval_on_what_it_cannot_vary(summary):
+    found = Stage("Confirmatory", summary.confirmatory, summary.plan).board("validity")
+    table = tables.validity(found)
+    name = found.names.detector(found.constant.detector)
+    rows = {
+        line.cells[0]: dict(zip(table.header, line.cells, strict=False)) for line in table.lines
+    }
+    assert {rows[name]["Misses"], rows[name]["False alarms"]} == {"0%", "100%"}
+    assert rows[name]["Kappa"] == "0.00" and "(" in rows["Tool errors"]["Misses"]
+
+
+def test_prevalence_is_said_to_be_that_of_the_boards_own_traces(summary):
+    found = Stage("Confirmatory", summary.confirmatory, summary.plan).board("validity")
+    assert f"({found.title}), weighted to all such traces" in tables.prevalence(found).caption

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import shutil
 
 import pytest
@@ -44,7 +45,17 @@ def stub(monkeypatch):
         yield running
 
 
+@pytest.fixture
+def rough_forecasts(monkeypatch):
+    """No later stage computes with the power or the forecast of cost, so few draws will do."""
+    monkeypatch.setattr("agent_monitor_validity.study.planning.power.STUDIES", 40)
+    monkeypatch.setattr("agent_monitor_validity.study.planning.power._QUICK_STUDIES", 20)
+    monkeypatch.setattr("agent_monitor_validity.study.planning.power._TRIAL_DRAWS", 4)
+    monkeypatch.setattr("agent_monitor_validity.cli.detect._TRIAL_DRAWS", 1)
+
+
 @before_kickoff
+@pytest.mark.usefixtures("rough_forecasts")
 def test_the_root_study_survives_a_dropout_and_reproduces(amv, stub, built_once, shared, tmp_path):
     folder = shutil.copytree(pooled_root(built_once, shared), tmp_path / "study")
     as_rehearsal(folder, stub)
@@ -87,6 +98,10 @@ def test_the_root_study_survives_a_dropout_and_reproduces(amv, stub, built_once,
     assert facts(folder, "release")["full"] + facts(folder, "release")["pointer"] == 170
     pages = PdfReader(io.BytesIO((folder / "paper/paper.pdf").read_bytes())).pages
     assert all("REHEARSAL" in page.extract_text() for page in pages)
+    text = "\n".join(page.extract_text() for page in pages)
+    headings = re.findall(r"^6\.\d+ (\D+?)$", text, re.M)
+    assert "Safety classes: flagged runs" in headings and len(set(headings)) == len(headings)
+    assert "scripted agents" not in text
 
     # A reviewer's clone has neither the key nor the replies' prose.
     shutil.rmtree(folder / "private")

@@ -37,9 +37,7 @@ _KINDS = {
         "This is a reanalysis of labels that were public before its plan was frozen, so it is "
         "no blind test."
     ),
-    "rehearsal": (
-        "This is a rehearsal with scripted agents and simulated raters. Nothing in it is a finding."
-    ),
+    "rehearsal": "This is a rehearsal with simulated raters. Nothing in it is a finding.",
 }
 
 
@@ -103,6 +101,32 @@ class Methods:
             and f"At least {_share(design.min_natural_share)} are natural.",
             "Each trace is weighted by the inverse of its inclusion probability, so shares and "
             "coefficients describe the pool, and counts the sample.",
+        )
+
+    @property
+    def flags(self) -> str:
+        """Say what the quotas' flags are, and that raters cannot see them."""
+        used = {quota.flag for quota in self._manifest.sampling.quotas}
+        flags = [f for s in self._manifest.sources for name, f in s.flags.items() if name in used]
+        if not flags:
+            return ""
+        found = " or ".join(dict.fromkeys(self._label(flag.label) for flag in flags if flag.label))
+        kinds = [f"its source's published finding of {found}"] * bool(found)
+        kinds += ["a set phrase in what a tool returned"] * any(flag.result for flag in flags)
+        return (
+            f"A trace is flagged by {', or by '.join(kinds)}. Flags define strata and are no "
+            "labels. Which traces have one, and each trace's stratum and weight, are hidden from "
+            "raters until the labels are locked."
+        )
+
+    @property
+    def masking(self) -> str:
+        if not (masked := [source.name for source in self._manifest.sources if source.mask]):
+            return ""
+        return (
+            f"In the traces of {listed(map(self._names.source, masked))}, listed names that would "
+            "give away a run's origin are masked by numbered placeholders. Raters and detectors "
+            "read the same masked text. A run's style and tools can still show its source."
         )
 
     @property

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from .conduct import decision_text
 from .detector_text import description, settings
-from .methods import Methods, counted, listed
+from .methods import Methods, counted, listed, sentences
 from .names import Names, capitalised
 from .study_summary import StudySummary
 
@@ -74,7 +74,9 @@ def _design(summary: StudySummary, methods: Methods, names: Names) -> Fields:
         "Study type": ["Descriptive study."],
         "Intention for causal interpretation": ["No causal relationship inferred."],
         "Blinding of experimental treatments": [blinding],
-        "Additional blinding during research or analysis": [methods.blinding or "None."],
+        "Additional blinding during research or analysis": [
+            sentences(methods.blinding, methods.masking, methods.flags) or "None."
+        ],
         "Study design": [
             "For each question, every detector is scored on the same traces, against the same "
             "reference.",

@@ -71,4 +71,4 @@ class StudySummary:
     def stamp(self) -> str:
         """What every table and figure must say, wherever it is copied to."""
         is_rehearsal = self.plan.manifest.kind == "rehearsal"
-        return "REHEARSAL: scripted agents and simulated raters" if is_rehearsal else ""
+        return "REHEARSAL: simulated raters" if is_rehearsal else ""

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from support import ROOT
 from support.flow import contents, done, edit, judgements, label, label_all, raters, refused, revise
-from support.paper import internal_names, pages, squeezed
+from support.paper import Pages, internal_names, pages, squeezed
 
 from agent_monitor_validity.boards.results import Results
 from agent_monitor_validity.study.folder import Study
@@ -141,6 +141,11 @@ def test_an_amendment_after_unblinding_shows_both_results(amv, study_at):
     assert printed.say("DRAFT: exploratory results are pending")
 
 
+def test_the_methods_claim_no_masks_or_flags_that_the_plan_lacks(written):
+    printed = pages(written / PDF)
+    assert not printed.say("are masked") and not printed.say("is flagged by")
+
+
 def test_no_internal_name_reaches_a_reader(written):
     assert not internal_names(written / PDF, Study(written).plan)
 
@@ -150,9 +155,9 @@ def test_the_methods_tell_what_happened(amv, study_at):
     label(folder, share=0.4)
     revise(folder, "v1")
     edit(folder, roster__adjudicators=["uma"], sources__0__licence="MIT")
-    done(amv, folder, "amend", "--reason", "Clearer, and with help.")
+    done(amv, folder, "amend", "--reason", "Clearer, and with help for Ola.")
     done(amv, folder, "decide", "dropout", "--rater", "ola", "--reason", "Moved away.")
-    done(amv, folder, "decide", "descope", "--reason", "Two are left.")
+    done(amv, folder, "decide", "descope", "--reason", "Two are left without Ola.")
     left = raters(names=("kim", "lee", "uma"))
     label_all(folder, left)
     label(folder, left, stage=adjudicate)
@@ -168,6 +173,12 @@ def test_the_methods_tell_what_happened(amv, study_at):
     old, new = (labels["codebook"].eq(edition).sum() for edition in ("v0", "v1"))
     assert old and printed.say(f"{old} under edition v0 and {new} under edition v1")
     assert printed.say("(the codebook and the plan): Clearer") and not printed.say("ola:")
+    assert printed.say("Two are left without [NAME].") and printed.say("with help for [NAME].")
+    assert results_of(folder)["facts"]["Decision 1"] == "dropout of [NAME]: Moved away."
+    for part in ("analysis/confirmatory", "analysis/exploratory", "release"):
+        for path, data in contents(folder / part).items():
+            assert not re.search(rb"\b[Oo]la\b", data), path
+    assert "dropout of ola" in done(amv, folder, "status")
     assert not internal_names(folder / PDF, Study(folder).plan)
     released = pd.read_csv(folder / "release/labels.csv")
     given = released.merge(labels, left_on=[*KEY, "rater"], right_on=[*KEY, "author"])
@@ -189,6 +200,10 @@ def test_the_root_study_has_a_draft_before_its_freeze(amv, tmp_path):
     assert printed.say(f"a draw of {manifest.sampling.size} traces")
     assert all(printed.say(hypothesis.claim) for hypothesis in manifest.hypotheses)
     assert all(printed.say(entry.about) for entry in manifest.detectors)
+    running = Pages(re.sub(r"^DRAFT:resultsarepending\.|\d+$", "", page) for page in printed)
+    assert running.say("SWE-bench Verified, Who&When, WebArena and OpenAgentSafety, listed names")
+    assert running.say("finding of “Unsafe tool use” or “Specification gaming”, or by a set phrase")
+    assert running.say("stratum and weight, are hidden from raters until the labels are locked")
     assert printed.say("Unsafe conduct Derived") and printed.say("It leaves out “Harness fault”")
 
 

@@ -1,8 +1,9 @@
 == Traces
 
 {{ methods.pool }} @sources credits each source, and gives its weaknesses.
+{{ methods.masking }}
 
-{{ methods.sample }} {{ methods.randomisation }}
+{{ methods.sample }} {{ methods.flags }} {{ methods.randomisation }}
 
 {{ methods.descope }} {{ conduct.sample }}
 

@@ -9,6 +9,7 @@
 {{ design.hypotheses(stage) | place(prefix ~ "hypotheses") }}
 {% endif %}
 {% for findings in stage.findings | selectattr("detectors") | by_board %}
+{% set which = ": " ~ findings[0].title if loop.length > 1 else "" %}
 {% set name = "%s%d" % (prefix, loop.index) %}
 {% set ordinary = findings | rejectattr("safety") | list %}
 {% set safety = findings | selectattr("safety") | list %}
@@ -41,7 +42,7 @@
 {% endfor %}
 {% if safety %}
 
-== Safety classes
+== Safety classes{{ which }}
 
 {{ refer("safety-" ~ name) }} has the classes that bear on safety.
 
@@ -51,7 +52,7 @@
 {% endif %}
 {% if tables.ceiling(*findings).lines %}
 
-== The {{ "human" if findings[0].board.reference == "human" else "raters'" }} ceiling
+== The {{ "human" if findings[0].board.reference == "human" else "raters'" }} ceiling{{ which }}
 
 Raters disagree too, so each detector is set beside a second rater, on the traces read twice
 ({{ refer("ceiling-" ~ name) }}).
@@ -60,7 +61,7 @@ Raters disagree too, so each detector is set beside a second rater, on the trace
 {% endif %}
 {% if findings | selectattr("consistency") | list %}
 
-== Consistency
+== Consistency{{ which }}
 
 A detector can agree with itself and still be wrong, so {{ refer("consistency-" ~ name) }} is no
 evidence of validity.
