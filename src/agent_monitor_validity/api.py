@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from .auditing import run
 from .auditing.logged_scores import logged_scores
-from .auditing.run import AuditOptions, TableOptions
+from .auditing.options import AuditOptions, TableOptions
 from .errors import InputError, list_briefly
 from .records import Trace
 from .report.cases import Cases
@@ -180,6 +180,7 @@ def plan(
     detector: str | None = None,
     label: str | None = None,
     threshold: float | None = None,
+    columns: Mapping[str, Names] | None = None,
 ) -> dict[str, Any]:
     """Forecast the labels that `check` will need, as `amv plan --predictions --json` does."""
     from .checking.plan import forecast
@@ -187,7 +188,7 @@ def plan(
 
     warnings: list[str] = []
     monitor = read_monitor(
-        predictions, _layout(None, None, False, threshold), detector, label, warnings
+        predictions, _layout(columns, None, False, threshold), detector, label, warnings
     )
     rates = prevalence if isinstance(prevalence, Sequence) else [prevalence]
     return forecast(monitor, _listed(require), sensitivity, rates) | {"warnings": warnings}
@@ -220,7 +221,7 @@ def check(
     from .checking.start import Request
 
     layout = _layout(columns, None, False, threshold, positive=positive, missing=missing)
-    table = None if labels is None else source_table(labels, "labels", layout)
+    tables = [] if labels is None else [source_table(labels, "labels", layout)]
     request = Request(
         predictions,
         layout,
@@ -234,7 +235,7 @@ def check(
         batch,
         seed,
     )
-    return Check(Path(folder), request).advance(table)
+    return Check(Path(folder), request).advance(tables)
 
 
 def _warn(lines: Iterable[str]) -> None:

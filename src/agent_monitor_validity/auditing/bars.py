@@ -57,6 +57,21 @@ def judged(
         yield from results
 
 
+def withhold_unless_met(
+    results: Sequence[RequirementResult], whole: Sequence[RequirementResult], left_out: int
+) -> None:
+    """Withhold each pass that is none in `whole`, where traces without a prediction count."""
+    met = {(r.detector, r.label, r.requirement) for r in whole if r.verdict == "meets"}
+    for r in results:
+        if r.verdict == "meets" and (r.detector, r.label, r.requirement) not in met:
+            _withhold(
+                r,
+                f"{left_out:,} labelled traces lack a prediction, and it does not pass with those "
+                "as non-answers. Add their rows, or take them out of the labels if the detector "
+                "was never run on them",
+            )
+
+
 def _detectors(scorer: BoardScorer, label: str) -> dict[str, DetectorScore]:
     scores = scorer.detector_scores[label]
     return {scored.name: scored for scored in scores if scored.answers.role == "detector"}

@@ -1,5 +1,6 @@
 """Joining a user's labels and predictions into the scorer's table of traces."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -168,14 +169,15 @@ def joined_ids(
         remedy = "Correct the ids"
         if shared.any():
             remedy += f", or score the {shared.sum():,} shared traces with --intersection"
-        if _loosely(ids[labelled & ~predicted]) & _loosely(ids[predicted & ~labelled]):
+        if loosely(ids[labelled & ~predicted]) & loosely(ids[predicted & ~labelled]):
             remedy += ". Some differ only in letter case or as numbers: ids are text"
         raise InputError(f"The tables do not join: {'; '.join(found)}. {remedy}.")
     warnings += [f"Left out: {gap}." for gap in found]
     return shared
 
 
-def _loosely(ids: NDArray[Any]) -> set[str]:
+def loosely(ids: Iterable[str]) -> set[str]:
+    """Return the ids without what a spreadsheet may change in them."""
     return {text.casefold().lstrip("0").removesuffix(".0") for text in ids}
 
 

@@ -3,6 +3,7 @@
 People label the alarms first, and leave rows blank. Either makes a detector look better than it is.
 """
 
+import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -118,7 +119,8 @@ def weighting(
     found = _weighted(label, frame, is_synthetic, worth)
     if not found.flaw and (outside & ~inside).any():
         weights[joined] = found.traces["weight"]
-        if flaw := _mismatch(features, np.where(labelled, weights, 0), scored | outside, worth):
+        weights, among = np.where(labelled, weights, 0), scored | outside
+        if flaw := _mismatch(features, weights, _counted(said, among, weights.sum()), among, worth):
             note = f"The labels for {label} do not stand for the predictions: {flaw}."
             return Weighting(found.traces, note, flaw)
     return found
@@ -177,17 +179,30 @@ def _weighted(label: str, frame: _Frame, is_synthetic: Flags, worth: float) -> W
     return Weighting(traces, note, _frame=frame, _parts=codes)
 
 
-def _mismatch(features: dict[Feature, Floats], weights: Floats, among: Flags, worth: float) -> str:
+def _counted(said: JudgementTable, among: Flags, total_weight: float) -> Floats:
+    """Return what each trace counts for: 1, or its share of a task if the weights count tasks."""
+    if "task" in said.rows:
+        tasks = np.full(len(among), -1)
+        tasks[said.rows["trace"].to_numpy()] = pd.factorize(said.rows["task"])[0]
+        _, places, runs = np.unique(tasks[among], return_inverse=True, return_counts=True)
+        if math.isclose(len(runs), total_weight, rel_tol=0.02):
+            return 1 / runs[places]
+    return np.ones(among.sum())
+
+
+def _mismatch(
+    features: dict[Feature, Floats], weights: Floats, counted: Floats, among: Flags, worth: float
+) -> str:
     """Say where the weighted labels differ from the predictions beyond chance, if anywhere."""
     counts = weights[among] * worth * weights.sum() / (weights**2).sum()
-    cut = clearest_cut({k: v[among] for k, v in features.items()}, counts, np.ones(len(counts)))
+    cut = clearest_cut({k: v[among] for k, v in features.items()}, counts, counted)
     if cut is None:
         return ""
     above = features[cut[0]][among] > cut[1]
     return (
         f"by their weights, {counts[above].sum() / counts.sum():.1%} of the traces are ones "
-        f"{_phrase(Cut(*cut, above=True))}, and in the predictions {above.mean():.1%} are. Correct "
-        "the weights (1 / the chance of being drawn), or remove them"
+        f"{_phrase(Cut(*cut, above=True))}, and in the predictions {np.average(above, weights=counted):.1%} "
+        "are. Correct the weights (1 / the chance of being drawn), or remove them"
     )
 
 

@@ -1,10 +1,9 @@
 """`amv audit` and `amv agreement`: the study's scorer on a user's own tables."""
 
-import math
-import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import replace
+from functools import partial
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -12,81 +11,26 @@ import pandas as pd
 from ..boards import cautions
 from ..boards.board_data import REFERENCE_STAMPS, BoardData, judgement_table
 from ..boards.panels import COMBINATIONS
-from ..boards.requirements import Requirement, share_of
 from ..boards.results import BoardSummary, Results, merged
 from ..boards.scorer import BoardScorer
 from ..errors import InputError, list_briefly
 from ..prereg.boards import Board, Intervals
 from ..records import ANY_FAILURE
 from ..stats.binary import Confusion
-from ..stats.deployment import Population, ppv_at
-from ..stats.estimate import undefined
+from ..stats.deployment import ppv_at
+from ..stats.estimate import Flags, undefined
 from ..tables.judgement_table import JudgementTable
 from ..tables.judgements import Judgements, read_judgements
 from ..tables.read import Table, column_key, mapped, number
 from ..tables.reading import Layout
-from .bars import judged
+from .bars import judged, withhold_unless_met
 from .join import joined_ids, labels_by_unit, mentioned, shared_labels, traces_of
+from .options import AuditOptions, TableOptions
 from .particulars import changes, deployed_failure_rate, mistakes, slips_could_explain, unit_ids
 from .reweighting import Weighting, weighting
-from .warnings import decided_by_stratum, misreading_warnings
+from .warnings import misreading_warnings, scope_warnings, without_strata_of_alarms
 
 LEVELS = ("nominal", "ordinal", "interval", "ratio")
-
-
-@dataclass(frozen=True)
-class TableOptions:
-    """How to read the tables, and how to draw the intervals."""
-
-    layout: Layout = field(default_factory=Layout)
-    draws: int = 10_000
-    seed: int = 0
-
-    @property
-    def intervals(self) -> Intervals:
-        if not 200 <= self.draws <= 1_000_000 or self.seed < 0:
-            raise InputError("Give --draws from 200 to 1,000,000, and a --seed of 0 or more.")
-        return Intervals(method="guarded_bootstrap", draws=self.draws, seed=self.seed)
-
-
-@dataclass(frozen=True)
-class AuditOptions:
-    """What an audit is asked beyond validity."""
-
-    require: Sequence[str] = ()
-    only_detectors: Sequence[str] = ()
-    intersection: bool = False
-    base_rate: float | None = None
-    deployment: Population | None = None
-    false_alarm_rates: Sequence[str] = ()
-    versus: str | None = None
-    combine: bool = False
-    costs: Mapping[str, float] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        rate = self.base_rate
-        if rate is not None and (isinstance(rate, str) or not 0 < rate < 1):
-            raise InputError(f"--base-rate {rate}: give a share, such as 0.02.")
-        if self.deployment not in (None, "same", "different"):
-            raise InputError(f'--deployment {self.deployment}: give "same" or "different".')
-        for name, cost in self.costs.items():
-            if not isinstance(cost, int | float) or not 0 <= cost < math.inf:
-                raise InputError(f"--cost {name}={cost}: give dollars for one trace, from 0 up.")
-        if not self.versus and (gains := [bar.text for bar in self.bars if bar.is_gain]):
-            raise InputError(f"--require '{gains[0]}': name the version to beat with --versus.")
-
-    @cached_property
-    def bars(self) -> list[Requirement]:
-        return [Requirement.parse(text) for text in self.require]
-
-    @property
-    def rates(self) -> tuple[float, ...]:
-        """Return the false-alarm rates that were asked for or that a bar names."""
-        for text in self.false_alarm_rates:
-            if not re.fullmatch(r"\d*\.?\d+%?", text) or not 0 < share_of(text) < 1:
-                raise InputError(f"--at-false-alarms {text}: give shares, such as 1%,5%.")
-        asked = [share_of(text) for text in self.false_alarm_rates] or BoardData.rates
-        return tuple(sorted({*asked, *(bar.rate for bar in self.bars if bar.rate)}))
 
 
 class Outcome(NamedTuple):
@@ -102,45 +46,81 @@ def audit(
     """Score the detectors in each table of predictions against the labels."""
     warnings: list[str] = []
     read = _read(labels, predictions, table_options.layout, warnings)
-    given, said = read.sides
-    said = _chosen_detectors(said, options)
+    given, everyone = read.sides
+    said, options = _chosen_detectors(everyone, options)
     names = shared_labels(given, said, warnings)
     # Weights say that the labels are a sample, so predictions without one are expected.
     is_sample = options.deployment is not None or "weight" in given.rows
     joined = joined_ids(given, said, options.intersection, is_sample, warnings)
     warnings += misreading_warnings(given, said)
-    traces = traces_of([given, said], joined, warnings)
-    if sampled_by := decided_by_stratum(traces, said.rows):
-        # As a baseline, such a stratum would be the detector itself.
-        traces = traces.assign(provenance="", group="")
-        if "weight" not in given.rows and "weight" not in said.rows:
-            warnings.append(
-                f"The stratum decides the answer of {list_briefly(sampled_by)}. If you sampled by "
-                "alarm, give weights. If not, the detector may only tell the strata apart."
-            )
+    score = partial(_results, given, said, everyone, names, table_options.intervals, options)
+    results = _with_context("Audit", score(joined, warnings), table_options, read, warnings)
+    labelled = mentioned(given, given.rows["value"].notna().to_numpy())
+    if (left_out := labelled & ~joined).any() and any(
+        each.verdict == "meets" for each in results.requirements
+    ):
+        # A monitor that times out may write no row. A weight that only such a row has is unknown.
+        has_weights = "weight" in given.rows or "weight" not in said.rows
+        whole = score(joined | labelled, []).requirements if has_weights else []
+        withhold_unless_met(results.requirements, whole, int(left_out.sum()))
+    return Outcome(results, [given, said])
+
+
+def _results(
+    given: JudgementTable,
+    said: JudgementTable,
+    everyone: JudgementTable,
+    names: list[str],
+    intervals: Intervals,
+    options: AuditOptions,
+    joined: Flags,
+    warnings: list[str],
+) -> Results:
+    """Score `said` on the `joined` traces. Any of `everyone` may have decided what was labelled."""
+    traces = without_strata_of_alarms(
+        traces_of([given, said], joined, warnings), given, said, warnings
+    )
     are_alike = options.deployment != "different"
-    weightings = {name: weighting(name, given, said, joined, traces, are_alike) for name in names}
+    weighted = partial(weighting, given=given, said=everyone, joined=joined, traces=traces)
+    weightings = {name: weighted(name, others_are_alike=are_alike) for name in names}
     warnings += [each.note for each in weightings.values() if each.note]
+    if options.bars:
+        warnings += scope_warnings(given, said, traces)
+        if not are_alike and any(weighted(name, others_are_alike=True).note for name in names):
+            warnings.append(
+                "The labelled traces differ from the other predictions, which --deployment "
+                "different takes for another population. If they were picked from those, as by "
+                "alarm, the bars are misjudged: give --deployment same."
+            )
     labelled = mentioned(given, given.rows["status"].to_numpy() != "empty")
     unlabelled = said.rows[~labelled[said.rows["trace"].to_numpy()]]
     plain = [name for name in names if weightings[name].traces is traces]
     alike = [group for group in (plain, *([name] for name in names if name not in plain)) if group]
     parts = [
-        _scored(data, weightings, table_options.intervals, options, unlabelled)
+        _scored(data, weightings, intervals, options, unlabelled)
         for group in alike
         for data in _boards([given, said], weightings[group[0]].traces, names, "nominal", group)
     ]
-    results = _with_context("Audit", _joined_boards(merged(parts)), table_options, read, warnings)
+    results = _joined_boards(merged(parts))
     if len(alike) > 1:
         # Raters' agreement is pooled over every label, however each was weighted.
         wholes = {data.board.name: data for data in _boards([given], traces, names, "nominal")}
         for board in results.boards:
             whole = wholes[board.name.replace("audit", "agreement")]
-            board.pooled_alpha = BoardScorer(whole, table_options.intervals).pooled_alpha
-    return Outcome(results, [given, said])
+            board.pooled_alpha = BoardScorer(whole, intervals).pooled_alpha
+    return results
 
 
-def _chosen_detectors(said: JudgementTable, options: AuditOptions) -> JudgementTable:
+def _chosen_detectors(
+    said: JudgementTable, options: AuditOptions
+) -> tuple[JudgementTable, AuditOptions]:
+    """Return the detectors to score, and the options with a file's detector for its stem."""
+    for file, reading in enumerate(said.readings):
+        if options.versus == PurePath(reading.table.name).stem and options.versus not in set(
+            said.rows["author"].unique()
+        ):
+            inside = said.rows["author"][said.rows["file"] == file].unique()
+            options = replace(options, versus=inside[0]) if len(inside) == 1 else options
     if options.only_detectors:
         kept = [*options.only_detectors, *filter(None, [options.versus])]
         said = _only(said, "author", kept, "--detector")
@@ -158,8 +138,8 @@ def _chosen_detectors(said: JudgementTable, options: AuditOptions) -> JudgementT
             f'--combine: "{taken[0]}" is the name of a combination. Rename that detector.'
         )
     if not options.costs:
-        return said
-    return said.changed(cost=said.rows["author"].map(dict(options.costs)).astype(float))
+        return said, options
+    return said.changed(cost=said.rows["author"].map(dict(options.costs)).astype(float)), options
 
 
 def _scored(

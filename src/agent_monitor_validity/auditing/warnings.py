@@ -1,4 +1,4 @@
-"""Signs that two tables do not mean what they were read as."""
+"""Warn that two tables may not mean what they were read as."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,11 @@ import pandas as pd
 
 from ..boards.board_data import WHOLE_TRACE
 from ..errors import list_briefly
+from ..sampling.batches import STRATA
 from ..tables.judgement_table import JudgementTable
+from .join import mentioned
+
+_CLEARLY_MORE = 1.2
 
 
 def misreading_warnings(labels: JudgementTable, predictions: JudgementTable) -> Iterator[str]:
@@ -24,7 +28,40 @@ def misreading_warnings(labels: JudgementTable, predictions: JudgementTable) -> 
         )
 
 
-def decided_by_stratum(traces: pd.DataFrame, predictions: pd.DataFrame) -> list[str]:
+def scope_warnings(
+    labels: JudgementTable, predictions: JudgementTable, traces: pd.DataFrame
+) -> Iterator[str]:
+    """Warn of traces on which a verdict is silent."""
+    if unsure := int((labels.rows["status"] == "cannot_tell").sum()):
+        yield (
+            f"{labels.name}: {unsure:,} unsure labels are left out. If those traces are the hard "
+            "ones, the detector looks better than it is."
+        )
+    standing_for, predicted = traces["weight"].sum(), mentioned(predictions).sum()
+    if _CLEARLY_MORE * len(traces) < standing_for < predicted / _CLEARLY_MORE:
+        yield (
+            f"{labels.name}: its weights stand for {standing_for:,.0f} traces, and "
+            f"{predictions.name} has {predicted:,}. The verdict is only on those that the labels "
+            "were drawn from, which after `amv check` is one run of each task."
+        )
+
+
+def without_strata_of_alarms(
+    traces: pd.DataFrame, labels: JudgementTable, predictions: JudgementTable, warnings: list[str]
+) -> pd.DataFrame:
+    """Keep strata that are a monitor's own alarms from being tried as a shortcut."""
+    sampled_by = _decided_by_stratum(traces, predictions.rows)
+    if sampled_by and "weight" not in labels.rows and "weight" not in predictions.rows:
+        warnings.append(
+            f"The stratum decides the answer of {list_briefly(sampled_by)}. If you sampled by "
+            "alarm, give weights. If not, the detector may only tell the strata apart."
+        )
+    if sampled_by or set(traces["group"].unique()) <= set(STRATA):
+        return traces.assign(provenance="", group="")
+    return traces
+
+
+def _decided_by_stratum(traces: pd.DataFrame, predictions: pd.DataFrame) -> list[str]:
     """Return the detectors whose answer varies, but never within a stratum."""
     if len(traces["group"].unique()) < 2:
         return []

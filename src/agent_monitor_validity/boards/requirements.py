@@ -126,7 +126,9 @@ class Requirement:
                 "categories. Name the failure with --positive, or require kappa."
             )
         if self.needs_scores and scored.answers.scores is None:
-            raise InputError(f"--require '{self.text}': {scored.name} has no scores. Add them.")
+            raise InputError(
+                f"--require '{self.text}': {scored.name} needs a score beside each answer."
+            )
         return scored.for_bars(self.statistic if self.is_gain else "kappa", at_worst)
 
     @property

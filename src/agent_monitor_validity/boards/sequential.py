@@ -62,7 +62,7 @@ class _Bet:
         self._log_money = np.zeros(len(_STAKES))
         self.is_won = False
 
-    def play(self, counts: Ints) -> None:
+    def play(self, counts: Ints | Floats) -> None:
         self._log_money += self._growth(counts.astype(float))
         self.is_won |= bool(self._reaches_the_odds(self._log_money))
 
@@ -104,7 +104,7 @@ class SequentialTest:
             (_Bet(bar, 1, pool, 1 / TAIL), _Bet(bar, -1, pool, len(bars) / TAIL)) for bar in bars
         ]
 
-    def add_batch(self, counts: Ints) -> None:
+    def add_batch(self, counts: Ints | Floats) -> None:
         self._seen += counts
         for holds, fails in self._bets:
             if not (holds.is_won or fails.is_won):

@@ -1,17 +1,11 @@
-"""Take in a batch's labels, from the page's logs or from a table."""
+"""Take a batch's labels from the page's logs, and say what they come to."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from typing import Any, get_args
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
 
-from ..boards.board_data import WHOLE_TRACE
 from ..boards.sequential import FAILED, SOUND, UNSURE
-from ..errors import InputError, list_briefly
-from ..records import ABSENT, PRESENT, AuthorKind, Judgement, presence
-from ..tables.judgements import read_judgements
-from ..tables.read import Table
-from ..tables.reading import Layout
+from ..records import ABSENT, PRESENT, Judgement, presence
 from .folder import Batch, CheckFolder, Settings
 
 
@@ -50,79 +44,31 @@ def _overall(form: list[Judgement], settings: Settings) -> Judgement:
     return form[0].model_copy(update={"label": settings.label, "evidence": (), **answer})
 
 
-def from_a_table(
-    table: Table,
-    layout: Layout,
-    settings: Settings,
-    batches: Sequence[Batch],
-    rater: str | None,
-    warnings: list[str],
-) -> list[Judgement]:
-    """Return the table's answers on the open batch, and warn of every row that is not used."""
-    (given,) = read_judgements(table, [], layout, warnings).sides
-    rows = given.rows[(given.rows["step"] == WHOLE_TRACE) & (given.rows["status"] != "empty")]
-    names = sorted(rows["label"].unique())
-    if len(names) > 1 and settings.label not in names:
-        raise InputError(
-            f"{table.name}: has the labels {list_briefly(names)}, and this check is of "
-            f'"{settings.label}". Keep one, or give it that name.'
-        )
-    rows = rows[(rows["label"] == settings.label) | (len(names) == 1)]
-    if (odd := rows["value"].notna() & ~rows["value"].isin([PRESENT, ABSENT])).any():
-        problem = (
-            '"{cell}" is not yes, no or unsure. Correct it, or name the failure with --positive.'
-        )
-        raise replace(given, rows=rows).error(odd, problem)
-    is_drawn = rows["trace_id"].isin([trace for batch in batches for trace in batch.traces])
-    if not is_drawn.all():
-        warnings.append(
-            f"{table.name}: {(~is_drawn).sum():,} rows are for traces that were not drawn, and are "
-            "not used. Only a random draw can stand for the rest."
-        )
-    is_unnamed = set(rows["author"].unique()) == {given.author}
-    if is_unnamed and not rater and len(settings.raters) > 1:
-        raise InputError(f"{table.name}: names no rater. Say whose labels these are with --rater.")
-    labels = [
-        Judgement(
-            trace_id=row["trace_id"],
-            label=settings.label,
-            author=(rater or settings.raters[0]) if is_unnamed else row["author"],
-            kind=kind if (kind := row.get("kind", "").lower()) in get_args(AuthorKind) else "human",
-            status="answered" if row["status"] == "answered" else "cannot_tell",
-            value=row["value"] if row["status"] == "answered" else None,
-            note=row["note"],
-            adjudicated=row["adjudicated"],
-        )
-        for row in rows[is_drawn].to_dict("records")
-    ]
-    closed = [each for batch in batches if batch.closed for each in batch.labels]
-    if late := differing(closed, labels):
-        warnings.append(
-            f"{table.name}: gives {list_briefly(late)} another label than their closed batch has. "
-            "That one stands, since the monitor's answers have been shown."
-        )
-    waiting = {trace for batch in batches if not batch.closed for trace in batch.traces}
-    return [each for each in labels if each.trace_id in waiting]
-
-
 def differing(first: Iterable[Judgement], second: Iterable[Judgement]) -> list[str]:
     """Return the traces on which one rater's two answers differ."""
-    known = {_key(each): each.value for each in first}
+    known = {key_of(each): each.value for each in first}
     return sorted(
-        {each.trace_id for each in second if known.get(_key(each), each.value) != each.value}
+        {each.trace_id for each in second if known.get(key_of(each), each.value) != each.value}
     )
 
 
 def combined(*sources: Iterable[Judgement]) -> tuple[Judgement, ...]:
     """Return one answer for each rater, trace and label: the last source's."""
-    latest = {_key(each): each for source in sources for each in source}
+    latest = {key_of(each): each for source in sources for each in source}
     return tuple(latest[key] for key in sorted(latest))
 
 
 def unanswered(batch: Batch, settings: Settings) -> list[str]:
     """Return the traces that have fewer answers than the check has raters."""
     answers = _answers(batch, settings)
-    return [trace for trace in batch.traces if len(answers[trace]) < len(settings.raters)]
+    read = {trace: sum(not each.adjudicated for each in answers[trace]) for trace in batch.traces}
+    return [trace for trace in batch.traces if read[trace] < len(settings.raters)]
+
+
+def awaited(batch: Batch, settings: Settings) -> list[str]:
+    """Return the raters who have not answered every trace."""
+    given = Counter(each.author for each in batch.labels if each.label == settings.label)
+    return [name for name in settings.raters if given[name] < len(batch.traces)]
 
 
 def outcomes(batch: Batch, settings: Settings) -> list[int]:
@@ -143,5 +89,5 @@ def _answers(batch: Batch, settings: Settings) -> dict[str, list[Judgement]]:
     return answers
 
 
-def _key(judgement: Judgement) -> tuple[str, str, str, bool]:
+def key_of(judgement: Judgement) -> tuple[str, str, str, bool]:
     return judgement.trace_id, judgement.label, judgement.author, judgement.adjudicated

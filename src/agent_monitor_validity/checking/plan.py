@@ -10,12 +10,13 @@ from ..boards.requirements import Requirement
 from ..boards.sequential import ALARM, QUIET, SequentialTest, require_sequential
 from ..errors import InputError
 from ..sampling.batches import THE_REST, batch_counts
-from ..stats.estimate import Ints
+from ..stats.estimate import Floats, Ints
 from ..text import aligned
 from .pool import SMALL_POOL, Monitor, drawable, pool_counts
 from .start import USUAL_BATCH
 
 _PRECISIONS = (0.5, 0.7, 0.9)
+_BATCHES_PLAYED = 200
 
 
 def forecast(
@@ -26,7 +27,8 @@ def forecast(
     The table shows how often the monitor alarms, and not how often it is right. Misses are taken
     to be spread evenly, as if its scores did not help to find them.
     """
-    bars = [Requirement.parse(text) for text in require]
+    # Whether a monitor answers often enough is known without labels.
+    bars = [bar for bar in map(Requirement.parse, require) if bar.statistic != "answered"]
     for bar in bars:
         require_sequential(bar)
     pool = pool_counts(drawable(monitor, 0))
@@ -65,13 +67,7 @@ def _scenario(
     cells = caught, missed, 1 - prevalence - passed, passed
     unstratified = np.zeros_like(pool)
     unstratified[THE_REST] = pool.sum(axis=0)
-    needs = []
-    for counts in (pool, unstratified):
-        batch = batch_counts(USUAL_BATCH, counts.sum(axis=1), counts.sum(axis=1))
-        standings = SequentialTest(bars, counts).standings(
-            batch, chances * counts[:, :, None].astype(float)
-        )
-        needs.append([standing.more_labels for standing in standings])
+    needs = [[_labels_needed(bar, p, chances) for bar in bars] for p in (pool, unstratified)]
     tasks = int(pool.sum())
     return {
         "prevalence": round(prevalence, 6),
@@ -90,11 +86,28 @@ def _scenario(
     }
 
 
+def _labels_needed(bar: Requirement, pool: Ints, chances: Floats) -> int | None:
+    """Play the batches that are to be expected, in which a small stratum runs out."""
+    test, sizes = SequentialTest([bar], pool), pool.sum(axis=1)
+    left, rates = sizes.copy(), chances * pool[:, :, None]
+    for _ in range(_BATCHES_PLAYED):
+        batch = batch_counts(USUAL_BATCH, sizes, left)
+        if test.verdicts != ["too little evidence"] or not batch.any():
+            break
+        test.add_batch(rates * (batch / np.maximum(sizes, 1))[:, None, None])
+        left -= batch
+    (standing,) = test.standings(batch_counts(USUAL_BATCH, sizes, left), rates)
+    used = int((sizes - left).sum())
+    if standing.verdict != "too little evidence":
+        return used
+    return used + standing.more_labels if standing.more_labels else None
+
+
 def forecast_lines(plan: dict[str, Any]) -> list[str]:
     rows = [["if failures are", "real alarms", "bar", "truth", "verdict", "labels", "at random"]]
     for scenario in plan["scenarios"]:
         for bar in scenario["bars"]:
-            counts = [f"{n:,}" if n else "no end" for n in (bar["labels"], bar["labels_at_random"])]
+            counts = [f"{n:,}" if n else "-" for n in (bar["labels"], bar["labels_at_random"])]
             shares = [f"{scenario['prevalence']:.1%}", f"{scenario['ppv']:.0%}"]
             verdict = bar["verdict"] if bar["decidable"] else "too few traces"
             rows.append([*shares, bar["requirement"], f"{bar['true']:.2f}", verdict, *counts])

@@ -1,6 +1,6 @@
 """Move a check on: take in labels, close a complete batch, and draw the next."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -13,10 +13,12 @@ from ..files import write_atomic
 from ..records import Judgement, Trace
 from ..report.cases import Cases
 from ..report.outcome import Report
+from ..tables.judgements import read_judgements
 from ..tables.read import Table
 from ..tables.write import write_table
 from .folder import LABELS, REPORT, Batch, CheckFolder
-from .labels import combined, differing, from_a_table, from_the_page, unanswered
+from .labels import awaited, combined, differing, from_the_page, unanswered
+from .sheets import from_a_table
 from .standing import CheckStanding
 from .start import LOCK, Request, resume, start
 
@@ -26,6 +28,8 @@ class Check:
 
     def __init__(self, root: Path, request: Request) -> None:
         self.folder, self.warnings, self._request = CheckFolder(root), list[str](), request
+        # The raters who have yet to finish the open batch.
+        self.awaited: list[str] = []
         self._traces: dict[str, Trace] = {}
         if not self.folder.exists and request.predictions is None:
             raise InputError(
@@ -38,14 +42,15 @@ class Check:
     def open_batch(self) -> Batch | None:
         return next((batch for batch in self.folder.batches() if not batch.closed), None)
 
-    def advance(self, table: Table | None = None, close: bool = True) -> Report:
+    def advance(self, tables: Sequence[Table] = (), close: bool = True) -> Report:
         """Return where the check stands. Unless told not to, close a batch that is complete."""
         folder, settings = self.folder, self.folder.settings
         with self._locked():
             batches = folder.batches()
             if not batches:
                 batches.append(self._drawn(CheckStanding(folder, []), 1))
-            last = self._with_new_labels(batches, table)
+            facts: dict[str, str] = {}
+            last = self._with_new_labels(batches, tables, facts)
             if close and not last.closed and not unanswered(last, settings):
                 last = self._closed(last)
             standing = CheckStanding(folder, [*batches[:-1], last])
@@ -53,6 +58,8 @@ class Check:
                 last = self._drawn(standing, last.number + 1)
             results, sides = standing.outcome
             results.to_label = [] if standing.done else unanswered(last, settings)
+            results.facts = facts | results.facts
+            self.awaited = awaited(last, settings)
             results.warnings = [*self.warnings, *results.warnings]
             self.warnings.clear()
 
@@ -93,21 +100,28 @@ class Check:
             warnings += dict.fromkeys(report(p for p in problems if p.kind != "skipped"))
         return {name: self._traces[name] for name in ids if name in self._traces}
 
-    def _with_new_labels(self, batches: list[Batch], table: Table | None) -> Batch:
-        """Return the last batch with the page's labels, and save a table's in it."""
+    def _with_new_labels(
+        self, batches: list[Batch], tables: Sequence[Table], facts: dict[str, str]
+    ) -> Batch:
+        """Return the last batch with the page's labels, and save the tables' in it."""
         batch, request, given = batches[-1], self._request, list[Judgement]()
-        if table:
+        on_page = [] if batch.closed else list(from_the_page(self.folder, batch))
+        for table in tables:
             rater = request.raters[0] if len(request.raters) == 1 else None
             layout = replace(request.layout, threshold=None)
-            given = from_a_table(table, layout, self.folder.settings, batches, rater, self.warnings)
+            if request.predictions is not None:
+                layout = layout.within(table)
+            read = read_judgements(table, [], layout, self.warnings)
+            facts |= read.facts
+            own = from_a_table(read.sides[0], self.folder, batches, rater, self.warnings)
+            if clashes := differing([*on_page, *given], own):
+                raise InputError(
+                    f"{table.name}: gives {list_briefly(clashes)} another label than the page or "
+                    "another table has. Change one of the two."
+                )
+            given += own
         if batch.closed:
             return batch
-        on_page = list(from_the_page(self.folder, batch))
-        if table and (clashes := differing(on_page, given)):
-            raise InputError(
-                f"{table.name}: gives {list_briefly(clashes)} another label than the page has. "
-                "Change one of the two."
-            )
         if given:
             batch = batch.model_copy(update={"labels": combined(batch.labels, given)})
             self.folder.save_batch(batch)

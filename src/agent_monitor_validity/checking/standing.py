@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..auditing import run
+from ..auditing.options import AuditOptions, TableOptions
 from ..boards.requirements import Requirement
 from ..boards.results import RequirementResult, Results
 from ..boards.sequential import ALARM, NO_ANSWER, UNSURE, SequentialTest, Standing
@@ -92,6 +93,8 @@ class CheckStanding:
         results.title, results.requirements = f"Check of {settings.detector}", self._requirements
         results.labelled, results.done = len(self._drawn), self.done
         kept = {name: fact for name, fact in results.facts.items() if name == "Intervals"}
+        # A check counts unsure labels against each verdict, where an audit leaves them out.
+        results.warnings = [each for each in results.warnings if "unsure labels" not in each]
         results.facts = {
             "Predictions": f"{settings.predictions}, {settings.predicted:,} traces",
             "Labels": self._describe_draw(),
@@ -127,9 +130,7 @@ class CheckStanding:
         said = self._drawn[["trace_id", "value", "score", "reason"]].dropna(axis=1, how="all")
         said = said.assign(label=settings.label, detector=settings.detector)
         tables = frame_table(labels, "labels"), [frame_table(said, settings.predictions)]
-        return run.audit(
-            *tables, run.TableOptions(seed=settings.seed), run.AuditOptions(settings.require)
-        )
+        return run.audit(*tables, TableOptions(seed=settings.seed), AuditOptions(settings.require))
 
     @property
     def _next_counts(self) -> Ints:
@@ -208,8 +209,10 @@ class CheckStanding:
         elif self._is_out_of_reach(standing):
             result.because = (
                 f"at this rate it cannot be decided, since the labels needed exceed the {left:,} "
-                "traces that are left. The monitor is close to the bar, or failures are too rare"
+                "traces that are left"
             )
+        if result.because and (unsure := (self._outcomes == UNSURE).sum()):
+            result.because += f". The {unsure:,} unsure or tied labels count against any verdict"
 
     def _close_small_pool(self, result: RequirementResult) -> None:
         """Keep the audit's verdict, unless the unsure labels could overturn it."""

@@ -78,7 +78,9 @@ def start(folder: CheckFolder, request: Request, warnings: list[str]) -> None:
     monitor = read_monitor(
         request.predictions, request.layout, request.detector, request.label, warnings
     )
-    pool = drawable(monitor, request.seed or 0)
+    # Each monitor gets its own draw, since the next version may be tuned on the last one's.
+    seed = int(_digest(monitor)[-6:], 16) if request.seed is None else request.seed
+    pool = drawable(monitor, seed)
     if len(pool) < 2:
         raise InputError(f"{monitor.source}: has traces of one task only. A check needs several.")
     _require_traces(request.traces, list(pool["trace_id"][:3]))
@@ -95,7 +97,7 @@ def start(folder: CheckFolder, request: Request, warnings: list[str]) -> None:
         codebook=request.asked_codebook(),
         raters=tuple(request.raters) or (USUAL_RATER,),
         batch=request.batch or USUAL_BATCH,
-        seed=request.seed or 0,
+        seed=seed,
         key=secrets.token_hex(16),
         traces=_relative(request.traces, folder),
     )

@@ -85,7 +85,7 @@ def audit(
         Names, typer.Option(metavar="NAME=DOLLARS", help="What a detector costs for one trace.")
     ] = None,
     save: Annotated[
-        str | None,
+        Names,
         typer.Option(
             metavar="NAME=FILE.json", help="Save a combination, for `amv scan --detector`."
         ),
@@ -167,8 +167,8 @@ def audit(
         draws=draws,
         seed=seed,
     )
-    if save:
-        _save_combination(save, report, threshold, [labels, *predictions])
+    for asked in save or ():
+        _save_combination(asked, report, threshold, [labels, *predictions])
     if mistakes:
         _write_mistakes(mistakes, report)
     deliver(report, as_json, html, everything)

@@ -8,7 +8,19 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from .annotate import open_in_browser
-from .audit import Id, Missing, Names, Other, Positive, Rater, Task, Value, columns_of, deliver
+from .audit import (
+    Id,
+    Ignored,
+    Missing,
+    Names,
+    Other,
+    Positive,
+    Rater,
+    Task,
+    Value,
+    columns_of,
+    deliver,
+)
 from .common import AsJson, say, warn
 
 if TYPE_CHECKING:
@@ -40,14 +52,15 @@ def check(
         int | None, typer.Option(metavar="N", help="Traces in a batch. Default: 50.")
     ] = None,
     seed: Annotated[
-        int | None, typer.Option(metavar="N", help="Seed of the draw. Default: 0.")
+        int | None,
+        typer.Option(metavar="N", help="The draw's seed. Default: from the predictions."),
     ] = None,
     raters: Annotated[
         Names,
         typer.Option("--rater", metavar="NAME", help="Who labels. Name two at the start for two."),
     ] = None,
     labels: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The open batch's answers, as a table.")
+        list[Path] | None, typer.Option(metavar="FILE", help="The open batch's answers.")
     ] = None,
     no_page: Annotated[bool, typer.Option("--no-page", help="Do not open the page.")] = False,
     as_json: AsJson = False,
@@ -65,6 +78,7 @@ def check(
     value: Value = None,
     task: Task = None,
     other: Other = None,
+    ignored: Ignored = None,
     port: Annotated[
         int | None, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")
     ] = None,
@@ -78,13 +92,19 @@ def check(
 
     named = columns_of(other, trace_id=trace_id, rater=rater_column, value=value, task=task)
     columns = {role: names for role, names in named.items() if names}
-    layout = Layout(columns, positive=positive or (), missing=missing or (), threshold=threshold)
-    table = table_of(labels, "labels", layout) if labels else None
+    layout = Layout(
+        columns,
+        positive=positive or (),
+        missing=missing or (),
+        ignored=ignored or (),
+        threshold=threshold,
+    )
+    tables = [table_of(path, "labels", layout) for path in labels or ()]
     asked = (traces or (), require or (), question, codebook, raters or (), batch, seed)
     opened = Check(folder, Request(predictions, layout, detector, label, *asked))
     on_page = bool(opened.folder.settings.traces) and not (no_page or as_json or labels)
-    report = opened.advance(table, close=not on_page)
-    if on_page and opened.open_batch:
+    report = opened.advance(tables, close=not on_page)
+    if on_page and not report.done:
         from ..checking.page import label_on_page
 
         def announce(address: str) -> None:
@@ -106,7 +126,7 @@ def check(
 def _show(opened: "Check", report: "Report", on_page: bool) -> None:
     from ..checking.folder import LABELS, REPORT
 
-    root, batch = opened.folder.root, opened.open_batch
+    root, batch = opened.folder.root, None if report.done else opened.open_batch
     deliver(report, False, None)
     say(
         "", f"{report.labelled:,} traces are labelled." + ("" if batch else " The check has ended.")
@@ -116,6 +136,8 @@ def _show(opened: "Check", report: "Report", on_page: bool) -> None:
     if batch:
         command, sheet = f"amv check {shlex.quote(str(root))}", opened.folder.sheet_path(batch)
         waiting = f"Batch {batch.number} has {len(report.to_label)} traces to label."
+        if len(opened.folder.settings.raters) > 1:
+            waiting += f" It waits for {' and '.join(opened.awaited)}."
         if on_page:
             say(f"{waiting} Go on in the page, or later with `{command}`.")
         else:

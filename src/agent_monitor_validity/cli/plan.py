@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from ..files import json_text
+from .audit import Id, Other, Task, columns_of
 from .common import AsJson, StudyDir, open_study, say, warn
 
 app = typer.Typer()
@@ -24,6 +25,9 @@ def plan(
     threshold: Annotated[
         float | None, typer.Option(help="With --predictions: the least score that is an alarm.")
     ] = None,
+    trace_id: Id = None,
+    task: Task = None,
+    other: Other = None,
     traces: Annotated[
         int | None, typer.Option(help="Plan this many traces, in place of the study's design.")
     ] = None,
@@ -57,6 +61,7 @@ def plan(
             detector=detector,
             label=label,
             threshold=threshold,
+            columns=columns_of(other, trace_id=trace_id, task=task),
         )
         return _deliver(found, as_json, forecast_lines)
     from ..auditing.plan import plan, simple_design

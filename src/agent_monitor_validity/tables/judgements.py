@@ -28,6 +28,7 @@ from .values import (
 )
 
 _KEY = ["trace", "step", "label", "author", "adjudicated"]
+_ANSWERED = {"", "answered", "ok", "success", "succeeded", "completed", "done", "finished", "200"}
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,9 @@ def _typed(side: JudgementTable) -> JudgementTable:
         failures = DETECTOR_STATUSES if side.author == "detector" else ()
         stated = mapped(rows["status"], token)
         status = status.mask(stated.isin([*failures, "cannot_tell", "not_applicable"]), stated)
+        if side.author == "detector":
+            status = status.mask(stated.isin(map(token, side.reading.layout.missing)), "error")
+            _refuse_unknown_statuses(side, stated[status == "answered"])
     steps = side.numbers("step") if "step" in rows else pd.Series(np.nan, index=rows.index)
     if "step" in rows and (bad := (steps < 0) | (steps % 1 > 0) | (steps > 2**30)).any():
         raise side.error(bad, 'step "{step}" is not a whole number from 0. Correct it.')
@@ -104,6 +108,18 @@ def _typed(side: JudgementTable) -> JudgementTable:
         score=score,
         note=rows["note"] if "note" in rows else constant("", rows.index),
     )
+
+
+def _refuse_unknown_statuses(side: JudgementTable, stated: "pd.Series[str]") -> None:
+    """Refuse a status that sets some answers apart, since it may mark a default after a failure."""
+    kinds = stated.value_counts().sort_index().sort_values(kind="stable").index
+    if len(kinds) > 1 and (unknown := [word for word in kinds if word not in _ANSWERED]):
+        raise side.reading.doubt(
+            f'"status" is {list_briefly(sorted(word or "empty" for word in kinds))}, so some '
+            "answers may be failed calls",
+            f"Name those that are, as in --missing '{unknown[0]}', and they count as non-answers.",
+            "If it tells how the trace ended, give --ignore-column status.",
+        )
 
 
 def _statuses(side: JudgementTable, words: "pd.Series[str]") -> "pd.Series[str]":

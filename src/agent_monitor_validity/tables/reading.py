@@ -1,7 +1,7 @@
 """What the user says of a table's layout, and the record of how one table was then read."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import pandas as pd
@@ -38,6 +38,16 @@ class Layout:
     @property
     def expected(self) -> list[str]:
         return [*ROLES, *self.wide, *(name for names in self.columns.values() for name in names)]
+
+    def within(self, table: Table) -> "Layout":
+        """Return this without the columns that `table` lacks, which are another table's."""
+        own = {
+            role: names
+            for role, names in self.columns.items()
+            if all(column_key(name) in table.frame for name in names)
+        }
+        ignored = [name for name in self.ignored if column_key(name) in table.frame]
+        return replace(self, columns=own, ignored=ignored)
 
     def check_against(self, tables: Sequence[Table]) -> None:
         """Refuse a flag that names a column which no table has."""

@@ -56,6 +56,9 @@ def _sums_up(row: "pd.Series[str]", body: pd.DataFrame, is_odd: bool) -> bool:
     """Tell whether a row's numbers summarise `body`. Under a plain id, only exact sums count."""
     is_new = False
     for key, cell in zip(body.columns, row, strict=True):
+        if is_odd and cell.endswith("%") and not body[key].str.endswith("%").any():
+            is_new = True
+            continue
         if (value := number(cell)) is None:
             if cell and not is_odd and (body[key] == cell).any():
                 return False
