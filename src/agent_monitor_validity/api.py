@@ -249,8 +249,11 @@ def _report(outcome: run.Outcome, traces: list[Path], about_raters: bool = False
 
     def find(ids: Collection[str]) -> Mapping[str, Trace]:
         from .ingest.finding import find_traces
+        from .ingest.problems import Problem, report
 
-        found = find_traces(traces, ids, [])
+        problems: list[Problem] = []
+        found = find_traces(traces, ids, problems)
+        warnings.extend(report(each for each in problems if each.kind != "skipped"))
         if lost := sorted(set(ids) - set(found)):
             warnings.append(
                 f"--traces: {len(lost):,} listed ids are not there ({list_briefly(lost, 3)}). Give "

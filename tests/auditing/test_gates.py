@@ -170,3 +170,56 @@ def test_the_highest_scores_and_a_random_rest_are_reweighted():
 def test_a_senseless_bar_is_refused(text):
     with pytest.raises(InputError, match="write a bar"):
         audit([0, 1], [0, 1], require=text)
+
+
+def monitors(n=3000):
+    """Return the truth, a sound monitor, and one that also alarms on a fifth of the rest."""
+    chance = np.random.default_rng(0)
+    failed, ids = chance.random(n) < 0.1, pd.Index([f"t{i}" for i in range(n)], name="trace_id")
+    v1 = failed ^ (chance.random(n) < 0.01)
+    columns = failed, v1, v1 | (chance.random(n) < 0.2)
+    return (pd.DataFrame({"value": 1 * column}, ids).reset_index() for column in columns)
+
+
+def test_narrowing_to_one_detector_does_not_hide_whose_alarms_were_labelled():
+    truth, v1, v2 = monitors()
+    labels = truth[(v1["value"] == 1) | (truth.index % 10 == 0)]
+    both = pd.concat([v1.assign(detector="v1"), v2.assign(detector="v2")])
+    asked = {"intersection": True, "require": "ppv>=0.6", "draws": 500}
+    assert audit(labels, v2[v2.index.isin(labels.index)], **asked).passed
+    report = audit(labels, both, only_detectors="v2", **asked)
+    expected = truth["value"][v2["value"] == 1].mean()
+    assert row(report)["ppv"]["estimate"] == pytest.approx(expected, abs=0.05)
+    assert bar(report)["verdict"] == "fails"
+
+
+@pytest.mark.parametrize("require", ["answered>=95%", "sensitivity>=0.9"])
+def test_a_labelled_trace_with_no_row_counts_against_a_pass(require):
+    truth, v1, _ = monitors(1500)
+    asked = {"intersection": True, "require": require, "draws": 500}
+    assert audit(truth, v1[3:], **asked).passed
+    assert (
+        "500 labelled traces lack a prediction" in bar(audit(truth, v1[500:], **asked))["because"]
+    )
+
+
+def test_a_status_that_may_mark_failed_calls_is_refused_until_it_is_explained():
+    truth, v1, _ = monitors(400)
+    said = v1.assign(status=np.where(v1.index % 4, "ok", "Timed out"))
+    asked = {"require": "answered>=95%", "draws": 200}
+    with pytest.raises(InputError, match="--missing 'timed out'"):
+        audit(truth, said, **asked)
+    assert bar(audit(truth, said, missing="timed out", **asked))["value"]["estimate"] == 0.75
+    assert audit(truth, said, ignore_columns="status", **asked).passed
+
+
+def test_a_bar_warns_of_the_traces_that_it_does_not_cover():
+    truth, v1, _ = monitors()
+    asked = {"require": "kappa>=0.5", "draws": 200}
+    unsure = truth.assign(value=truth["value"].astype(str).mask(truth.index < 9, "unsure"))
+    assert "9 unsure labels" in audit(unsure, v1, **asked).warnings[0]
+    assert "stand for 1,500" in audit(truth[:300].assign(weight=5), v1, **asked).warnings[0]
+    by_alarm = truth[(v1["value"] == 1) | (truth.index % 10 == 0)]
+    assert (
+        "give --deployment same" in audit(by_alarm, v1, deployment="different", **asked).warnings[0]
+    )

@@ -167,7 +167,8 @@ def test_a_saved_vote_is_run_by_scan(amv, tmp_path, monkeypatch):
     said = pd.read_csv("p.csv").pivot(index="trace_id", columns="detector", values="value")
     majority = (1 * (said.sum(axis=1) >= 2)).rename("value")
     majority.to_csv("labels.csv")
-    assert amv("audit", "labels.csv", "p.csv", "--save=vote=vote.json", "--draws=200").status == 0
+    saves = "--save=vote=vote.json", "--save=stack=stack.json"
+    assert amv("audit", "labels.csv", "p.csv", *saves, "--draws=200").status == 0
     assert amv("scan", traces, "--detector=vote.json", "--out", "vote.csv").status == 0
     voted = pd.read_csv("vote.csv", index_col="trace_id").sort_index()
     assert set(voted["detector"]) == {"vote"} and 0 < majority.mean() < 1
@@ -246,3 +247,11 @@ def test_a_langfuse_export_is_audited(tmp_path):
     labels = pd.Series([1, 1, 0, 0], [f"all/{trace}" for trace in risks])
     found = rows(audit(labels, tmp_path / "all.json", threshold=0.5))["risk"]
     assert found["wrong"] == {"missed": ["all/b"], "false alarms": ["all/c"]}
+
+
+def test_the_last_version_may_be_named_by_its_file(tmp_path):
+    truth, said, _ = panel(200, (0.2, 0.1))
+    for stem, (name, values) in zip(("v1", "v2"), said.items(), strict=True):
+        table(value=1 * values, detector=name).to_csv(tmp_path / f"{stem}.csv", index=False)
+    report = audit(pd.Series(truth), sorted(tmp_path.iterdir()), versus="v1", draws=200)
+    assert rows(report)["d1"]["versus"] == "d0"

@@ -85,3 +85,10 @@ def test_a_scans_workbook_is_read_back(run):
     assert run("own-output", "scan traces.jsonl --detector tool_errors --out p.xlsx").status == 0
     outcome = run("own-output", "audit labels.csv p.xlsx --intersection")
     assert json.loads(outcome.out)["results"][0]["counts"]["caught"] == 1
+
+
+def test_a_footer_of_percentages_is_left_out(amv, tmp_path):
+    rows = "".join(f"t{n},{n % 2},{n % 3 % 2}\n" for n in range(12))
+    (tmp_path / "a.csv").write_text(f"trace_id,ana,ben\n{rows}Failure rate,50%,33%\n")
+    outcome = amv("agreement", tmp_path / "a.csv", "--wide-by-rater", "--draws", 200, "--json")
+    assert json.loads(outcome.out)["results"][0]["n"] == 12 and "Failure rate" in outcome.err

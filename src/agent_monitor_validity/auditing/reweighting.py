@@ -199,10 +199,11 @@ def _mismatch(
     if cut is None:
         return ""
     above = features[cut[0]][among] > cut[1]
+    share = np.average(above, weights=counted)
     return (
         f"by their weights, {counts[above].sum() / counts.sum():.1%} of the traces are ones "
-        f"{_phrase(Cut(*cut, above=True))}, and in the predictions {np.average(above, weights=counted):.1%} "
-        "are. Correct the weights (1 / the chance of being drawn), or remove them"
+        f"{_phrase(Cut(*cut, above=True))}, and in the predictions {share:.1%} are. Correct "
+        "the weights (1 / the chance of being drawn), or remove them"
     )
 
 

@@ -126,9 +126,7 @@ class Requirement:
                 "categories. Name the failure with --positive, or require kappa."
             )
         if self.needs_scores and scored.answers.scores is None:
-            raise InputError(
-                f"--require '{self.text}': {scored.name} needs a score beside each answer."
-            )
+            raise InputError(f"--require '{self.text}': {scored.name} lacks scores. Add them all.")
         return scored.for_bars(self.statistic if self.is_gain else "kappa", at_worst)
 
     @property

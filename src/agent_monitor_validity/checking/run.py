@@ -47,7 +47,7 @@ class Check:
         folder, settings = self.folder, self.folder.settings
         with self._locked():
             batches = folder.batches()
-            if not batches:
+            if was_empty := not batches:
                 batches.append(self._drawn(CheckStanding(folder, []), 1))
             facts: dict[str, str] = {}
             last = self._with_new_labels(batches, tables, facts)
@@ -56,6 +56,9 @@ class Check:
             standing = CheckStanding(folder, [*batches[:-1], last])
             if last.closed and not standing.done:
                 last = self._drawn(standing, last.number + 1)
+            if not last.closed and last.number > len(batches) - was_empty:
+                # Whoever labels these should hear what their files lost.
+                self._found(self.warnings, last.traces)
             results, sides = standing.outcome
             results.to_label = [] if standing.done else unanswered(last, settings)
             results.facts = facts | results.facts

@@ -34,10 +34,10 @@ def from_a_table(
     if not (is_drawn := rows["trace_id"].isin(drawn)).all():
         lacking = set(drawn).difference(rows["trace_id"])
         is_mangled = loosely(rows["trace_id"][~is_drawn]) & loosely(lacking)
+        why = _MANGLED if is_mangled else "Only a random draw can stand for the rest."
         warnings.append(
             f"{given.name}: {(~is_drawn).sum():,} rows are for traces that were not drawn, and are "
-            "not used. "
-            + (_MANGLED if is_mangled else "Only a random draw can stand for the rest.")
+            f"not used. {why}"
         )
     rows = rows[is_drawn]
     _refuse_unknown_tasks(given, rows)
@@ -113,9 +113,7 @@ def _authors(
     named = list(rows["author"].unique())
     if named == [given.author]:
         if not rater and len(settings.raters) > 1:
-            raise InputError(
-                f"{given.name}: names no rater. Say whose labels these are with --rater."
-            )
+            raise InputError(f"{given.name}: names no rater. Say whose it is with --rater.")
         return {given.author: rater or settings.raters[0]}
     if settings.raters == (USUAL_RATER,):
         return {}

@@ -53,7 +53,7 @@ def check(
     ] = None,
     seed: Annotated[
         int | None,
-        typer.Option(metavar="N", help="The draw's seed. Default: from the predictions."),
+        typer.Option(metavar="N", help="The draw. Default: from the predictions."),
     ] = None,
     raters: Annotated[
         Names,

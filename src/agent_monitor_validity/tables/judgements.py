@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
+from ..errors import InputError, list_briefly
 from ..records import ABSENT, PRESENT
 from .cells import storable
 from .judgement_table import JudgementTable

@@ -1,0 +1,110 @@
+"""A closed batch stands for good, so nothing doubtful may close one."""
+
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from support.readers_samples import CHAT, write
+
+from agent_monitor_validity import InputError, audit, check, plan, scan
+
+
+@pytest.fixture
+def started(world, tmp_path):
+    def start(**asked):
+        table, truth = world()
+        ids = check(tmp_path / "check", table, **asked).to_label
+        return tmp_path / "check", pd.DataFrame({"trace_id": ids, "value": truth[ids].to_numpy()})
+
+    return start
+
+
+def test_the_next_version_gets_other_traces_and_the_same_one_the_same(world, tmp_path):
+    table, _ = world()
+    mended = table.assign(score=table["score"].mask(table.index == 0, 1))
+    tables = {"a": table, "b": table, "c": mended}
+    a, b, c = (set(check(tmp_path / name, each).to_label) for name, each in tables.items())
+    assert a == b and len(a & c) < 10
+
+
+def test_one_person_is_not_two_raters(started):
+    folder, sheet = started(rater=["alice", "bob"])
+    for spelling in ("alice", "Alice"):
+        assert len(check(folder, labels=sheet.assign(rater=spelling)).to_label) == 50
+    with pytest.raises(InputError, match="is no rater of this check"):
+        check(folder, labels=sheet.assign(rater="Alice Smith"))
+
+
+def test_the_command_says_whom_it_waits_for_and_takes_several_sheets(started, amv, tmp_path):
+    folder, sheet = started(rater=["alice", "bob"])
+    for name in ("alice", "bob"):
+        sheet.assign(rater=name).to_csv(tmp_path / f"{name}.csv", index=False)
+    alice, bob = (f"--labels={tmp_path / name}.csv" for name in ("alice", "bob"))
+    copy = shutil.copytree(folder, tmp_path / "copy")
+    said = amv("check", folder, alice).out
+    assert "It waits for bob." in said and "Read alice.csv: 50 rows" in said
+    assert "50 traces are labelled" in amv("check", copy, alice, bob).out
+
+
+def test_a_late_ruling_is_not_dropped_in_silence(started):
+    folder, sheet = started()
+    assert not check(folder, labels=sheet).warnings
+    assert not check(folder, labels=sheet).warnings
+    late = check(folder, labels=sheet[:2].assign(rater="adjudicator"))
+    assert "That one stands" in late.warnings[0]
+
+
+def test_a_column_of_successes_is_refused_until_its_meaning_is_given(started):
+    folder, sheet = started()
+    solved = sheet[["trace_id"]].assign(resolved=1 - sheet["value"])
+    with pytest.raises(InputError, match="--positive 0"):
+        check(folder, labels=solved)
+    assert check(folder, labels=solved, positive="0").to_dict()["results"][0]["kappa"]["low"] > 0
+
+
+def test_a_failed_lookup_leaves_its_trace_open(started):
+    folder, sheet = started()
+    cells = sheet["value"].astype(str).mask(sheet.index < 20, "#N/A")
+    assert check(folder, labels=sheet.assign(value=cells)).to_label == list(sheet["trace_id"][:20])
+
+
+def test_tasks_that_only_the_labels_know_are_refused(started):
+    folder, sheet = started()
+    with pytest.raises(InputError, match="Add the task column to the predictions"):
+        check(folder, labels=sheet.assign(task=sheet.index // 5))
+
+
+def test_the_start_may_be_repeated_with_its_column_flags(world, tmp_path):
+    table, truth = world(issue=np.arange(3000))
+    asked = {"predictions": table, "columns": {"task": "issue"}}
+    ids = check(tmp_path / "check", **asked).to_label
+    assert check(tmp_path / "check", labels=truth[ids], **asked).labelled == 50
+
+
+def test_its_labels_are_audited_by_task_and_its_strata_are_no_shortcut(world, tmp_path):
+    table, truth = world()
+    table["task"] = table["trace_id"]
+    alarms = table[table["value"] == 1]
+    reruns = [alarms.assign(trace_id=alarms["trace_id"] + f"-{n}") for n in range(5)]
+    table = pd.concat([table, *reruns])
+    ids = check(tmp_path / "check", table, batch=200).to_label
+    check(tmp_path / "check", labels={name: truth[name.partition("-")[0]] for name in ids})
+    second = table.assign(value=table["value"].mask(table.index % 40 == 0, 1))
+    report = audit(tmp_path / "check/labels.csv", second, require="kappa>=0.4", draws=500)
+    assert report.passed and "no evidence" not in str(report)
+    assert ["one run of each task" in warning for warning in report.warnings] == [True]
+
+
+def test_the_plan_knows_that_alarms_run_out(world):
+    table, _ = world(4000, 0.006, 0.8, 0.998)
+    bars = ["ppv>=0.55", "answered>=95%"]
+    assert not plan(table, require=bars)["scenarios"][1]["bars"][0]["decidable"]
+
+
+def test_content_that_was_dropped_is_reported_without_the_page(tmp_path):
+    write(tmp_path, {f"{n}.json": [*CHAT, {"type": "aside", "text": "Psst."}] for n in range(3)})
+    with pytest.warns(UserWarning, match="dropped"):
+        table = scan(tmp_path, "tool_errors")
+    report = check(tmp_path / "check", table, traces=list(tmp_path.glob("*.json")))
+    assert "dropped: 3 aside" in " ".join(report.warnings)
