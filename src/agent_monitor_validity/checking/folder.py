@@ -27,6 +27,7 @@ class Settings(Record):
     detector: str
     label: str
     predictions: str
+    how_read: str
     predictions_digest: str
     predicted: int
     threshold: float | None

@@ -31,6 +31,7 @@ class Monitor:
     source: str
     # Columns: trace_id, task, value (1, 0 or a status), score and reason.
     rows: pd.DataFrame
+    how_read: str = ""
 
 
 def read_monitor(
@@ -40,7 +41,7 @@ def read_monitor(
     said = read_predictions(
         logged or source_table(predictions, "predictions", layout), layout, warnings
     )
-    rows = said.rows[said.rows["step"] == WHOLE_TRACE]
+    rows, how_read = said.rows[said.rows["step"] == WHOLE_TRACE], said.describe()
     for column, name, flag in (("author", detector, "--detector"), ("label", label, "--label")):
         names = sorted(rows[column].unique())
         name = name or (
@@ -74,7 +75,7 @@ def read_monitor(
         "reason": rows["note"],
     }
     frame = pd.DataFrame({name: column.to_numpy() for name, column in table.items()})
-    return Monitor(rows["author"].iloc[0], rows["label"].iloc[0], said.name, frame)
+    return Monitor(rows["author"].iloc[0], rows["label"].iloc[0], said.name, frame, how_read)
 
 
 def drawable(monitor: Monitor, seed: int) -> pd.DataFrame:

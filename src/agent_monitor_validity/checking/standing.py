@@ -96,7 +96,7 @@ class CheckStanding:
         # A check counts unsure labels against each verdict, where an audit leaves them out.
         results.warnings = [each for each in results.warnings if "unsure labels" not in each]
         results.facts = {
-            "Predictions": f"{settings.predictions}, {settings.predicted:,} traces",
+            f"Read {settings.predictions}": settings.how_read,
             "Labels": self._describe_draw(),
             **kept,
         }

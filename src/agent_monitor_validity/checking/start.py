@@ -89,6 +89,7 @@ def start(folder: CheckFolder, request: Request, warnings: list[str]) -> None:
         detector=monitor.detector,
         label=monitor.label,
         predictions=Path(monitor.source).name,
+        how_read=monitor.how_read,
         predictions_digest=_digest(monitor),
         predicted=len(monitor.rows),
         threshold=request.layout.threshold,

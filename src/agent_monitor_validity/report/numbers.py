@@ -1,5 +1,6 @@
 """Estimates as text. An undefined one is a word, never a number."""
 
+from ..boards.baselines import CONSTANTS
 from ..boards.metrics import Metric
 from ..boards.results import Row
 from ..stats.estimate import Estimate
@@ -61,7 +62,19 @@ def p_value(p: float) -> str:
     return "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
+def bare_if_constant(row: Row, value: Estimate | None) -> Estimate | None:
+    """Drop the interval from a figure that a constant answer has in any sample."""
+    if value is None or row.role != "baseline" or row.detector not in CONSTANTS:
+        return value
+    return value.model_copy(update={"low": None, "high": None})
+
+
+def shown_value(metric: Metric, row: Row) -> Estimate | None:
+    is_fixed = metric.name in ("kappa", "sensitivity", "specificity", "misses", "false_alarms")
+    return bare_if_constant(row, metric.read(row)) if is_fixed else metric.read(row)
+
+
 def metric_cell(metric: Metric, row: Row, places: int = 2) -> str:
     """Return a row's statistic with its interval, as compactly as a terminal needs."""
-    found = metric.read(row)
+    found = shown_value(metric, row)
     return percent(found, "-") if metric.is_percent else coefficient(found, places, ", ")

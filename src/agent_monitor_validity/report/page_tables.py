@@ -9,7 +9,7 @@ from ..boards.metrics import METRICS, Metric
 from ..boards.results import Row, Test
 from ..stats.estimate import Estimate
 from . import words
-from .numbers import coefficient, p_value, percent
+from .numbers import coefficient, p_value, percent, shown_value
 from .sections import Section
 
 
@@ -106,7 +106,7 @@ def _name(row: Row, section: Section) -> Cell:
 
 
 def _metric(metric: Metric, row: Row) -> Cell:
-    cell = (share if metric.is_percent else number)(metric.read(row))
+    cell = (share if metric.is_percent else number)(shown_value(metric, row))
     if row.counts and metric.complement_of and not cell.note:
         counts = list(dict(row.counts).values())
         right, wrong = (

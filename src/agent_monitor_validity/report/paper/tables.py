@@ -2,20 +2,18 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from ...boards.baselines import CONSTANTS
 from ...boards.metrics import METRICS, Metric
 from ...boards.results import Row
-from ...stats.estimate import Estimate, complement
+from ...stats.estimate import complement
 from ..methods import REFERENCES, listed
 from ..names import capitalised, spaced
-from ..numbers import p_value
+from ..numbers import bare_if_constant, p_value, shown_value
 from ..words import denominators
 from .cells import NOT_APPLICABLE, number_cell, percent, point, share_cell
 from .exhibits import Line, PaperTable, caption, row_name
 from .findings import MOST_ABSTENTIONS, LabelResults, Stage, lacks_signal
 
 _BRACKETS = "Brackets hold 95% intervals."
-_FIXED_FOR_A_CONSTANT = ("kappa", "sensitivity", "specificity", "misses", "false_alarms")
 
 
 def validity(*findings: LabelResults) -> PaperTable:
@@ -32,10 +30,7 @@ def validity(*findings: LabelResults) -> PaperTable:
     def cell(metric: Metric, row: Row) -> str:
         if metric.name == "raw_agreement":
             return percent(row.raw_agreement)
-        value = metric.read(row)
-        if metric.name in _FIXED_FOR_A_CONSTANT:
-            value = _bare_if_constant(row, value)
-        return (share_cell if metric.is_percent else number_cell)(value)
+        return (share_cell if metric.is_percent else number_cell)(shown_value(metric, row))
 
     def lines(finding: LabelResults) -> Iterator[Line]:
         for row in _with_best_baselines(finding):
@@ -81,9 +76,9 @@ def recall(finding: LabelResults) -> PaperTable:
         _line(
             finding,
             row,
-            number_cell(_bare_if_constant(row, row.kappa)),
+            number_cell(bare_if_constant(row, row.kappa)),
             percent(row.raw_agreement),
-            *(share_cell(_bare_if_constant(row, (row.recall or {}).get(v))) for v in values),
+            *(share_cell(bare_if_constant(row, (row.recall or {}).get(v))) for v in values),
         )
         for row in rows
     ]
@@ -259,13 +254,6 @@ def _shortcut_line(finding: LabelResults, among: Sequence[LabelResults]) -> Line
     figures = [f"{finding.label.n:,}", f"{METRICS[found.metric].word} {scores}"]
     rivals = _name(finding, found.detector), _name(finding, found.shortcut)
     return Line([name, *rivals, *figures, number_cell(found.lead), found.verdict])
-
-
-def _bare_if_constant(row: Row, value: Estimate | None) -> Estimate | None:
-    """Drop the interval from a figure that a constant answer has in any sample."""
-    if value is None or row.role != "baseline" or row.detector not in CONSTANTS:
-        return value
-    return value.model_copy(update={"low": None, "high": None})
 
 
 def _with_best_baselines(finding: LabelResults) -> list[Row]:
