@@ -127,7 +127,7 @@ def audit(*paths):
 
 
 def least_times(*commands):
-    return np.min([[process(*command)[0] for command in commands] for _ in range(3)], axis=0)
+    return np.min([[process(*command)[0] for command in commands] for _ in range(7)], axis=0)
 
 
 def intervals():

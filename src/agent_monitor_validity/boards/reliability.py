@@ -158,9 +158,10 @@ class Reliability:
         first, second, inside = np.zeros((3, len(self._units)), dtype=bool)
         first[units], second[units] = (present[starts + (turn + k) % sizes] for k in (0, 1))
         inside[units] = True
+        bootstrap = self._bootstrap.rough if self._bootstrap.is_guarded else self._bootstrap
         for answers in question.detectors:
             alarm = answers.codes[self._units] == 1
-            yield ceiling.Ceiling(self._bootstrap, first, second, alarm, inside)
+            yield ceiling.Ceiling(bootstrap, first, second, alarm, inside)
 
     def _numbers(self, rated: pd.DataFrame) -> Floats:
         codes, names = pd.factorize(rated["value"], sort=True)

@@ -27,6 +27,7 @@ class ScoreSummary:
         rates: Sequence[float],
     ) -> None:
         assert answers.scores is not None
+        bootstrap = bootstrap.rough
         self._curve = Curve(bootstrap, failed, answers.scores, inside)
         self._points = [RecallAt(self._curve, rate) for rate in rates]
         answered = inside & (answers.codes != NO_ANSWER)
@@ -36,7 +37,7 @@ class ScoreSummary:
         scores = np.nan_to_num(answers.scores, posinf=1, neginf=0)
         self._scores, self._errors = scores[answered], None
         if answered.any() and self._scores.min() >= 0 and self._scores.max() <= 1:
-            self._errors = CalibrationErrors(bootstrap.rough, failed, scores, answered)
+            self._errors = CalibrationErrors(bootstrap, failed, scores, answered)
 
     def estimate(self, name: str, rate: float | None = None) -> Estimate:
         if rate is not None:
