@@ -23,7 +23,7 @@ BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON, UV = (BIN / (name + (".exe" if os.name == "nt" else "")) for name in ("python", "uv"))
 READY = VENV / ".ready"
 PYTEST = ["pytest", "--numprocesses", "auto"]
-TESTS = {"test": PYTEST, "test-fast": [*PYTEST, "-m", "not (slow or browser or sandbox)"]}
+TESTS = {"test": PYTEST, "test-fast": [*PYTEST, "-m", "not (flow or slow or browser or sandbox)"]}
 
 
 def set_up():

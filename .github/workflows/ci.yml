@@ -42,7 +42,7 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.13"
-      - run: python run.py test-fast
+      - run: python run.py test -m "not (slow or browser or sandbox)"
       - run: python run.py demo
   reproduce:
     # A changed scorer or reader could otherwise leave the public study stale unnoticed.

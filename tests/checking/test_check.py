@@ -13,6 +13,8 @@ import agent_monitor_validity as package
 from agent_monitor_validity import InputError
 from agent_monitor_validity.checking.pool import Monitor, drawable
 
+pytestmark = pytest.mark.flow
+
 
 def finished(folder, table, truth, **asked):
     report = package.check(folder, table, **asked)

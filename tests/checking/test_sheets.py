@@ -9,6 +9,8 @@ from support.readers_samples import CHAT, write
 
 from agent_monitor_validity import InputError, audit, check, plan, scan
 
+pytestmark = pytest.mark.flow
+
 
 @pytest.fixture
 def started(world, tmp_path):

@@ -24,6 +24,9 @@ from agent_monitor_validity.ingest.fetch import (
 from agent_monitor_validity.ingest.pins import SourceFiles, parse_pins, pin_folder
 from agent_monitor_validity.prereg.sources import Upstream
 
+pytestmark = pytest.mark.flow
+
+
 AWKWARD = ["Who&When/1.json", "GPT (medium) /a.json", 'a:b/c?"d"*.json', "CON/é #1%20.json", "x."]
 
 

@@ -9,6 +9,9 @@ from agent_monitor_validity.llm.client import Client
 from agent_monitor_validity.llm.reply import CapReached, Unanswered, Unreachable
 from agent_monitor_validity.llm.request import Model, Request
 
+pytestmark = pytest.mark.flow
+
+
 both = pytest.mark.parametrize("provider", PROVIDERS)
 SHARED = "A long shared prompt. " * 300
 CACHE = {"cache_read_price": 0.1, "cache_write_price": 1.25}

@@ -13,6 +13,9 @@ from agent_monitor_validity.llm.request import Request
 from agent_monitor_validity.llm.sent_batch import SentBatch, sent_batches
 from agent_monitor_validity.llm.spending import SpendLedger
 
+pytestmark = pytest.mark.flow
+
+
 SHARED = "A long shared prompt. " * 300
 CACHE = {"cache_read_price": 0.1, "cache_write_price": 1.25}
 

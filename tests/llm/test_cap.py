@@ -14,6 +14,8 @@ from agent_monitor_validity.llm.reply import CapReached
 from agent_monitor_validity.llm.request import Request
 from agent_monitor_validity.llm.spending import SpendLedger
 
+pytestmark = pytest.mark.flow
+
 
 class Nothing(BaseModel):
     pass

@@ -12,6 +12,9 @@ from agent_monitor_validity.llm.client import Client
 from agent_monitor_validity.llm.reply import NotStored, Unanswered, Unreachable
 from agent_monitor_validity.llm.request import Request
 
+pytestmark = pytest.mark.flow
+
+
 both = pytest.mark.parametrize("provider", PROVIDERS)
 KEY = "made-up-key-0123456789"
 PASS = {"explanation": "a quoted trace", "verdict": "pass", "steps": [1]}

@@ -18,6 +18,8 @@ from agent_monitor_validity.llm.request import Model, Request
 from agent_monitor_validity.study.folder import Study
 from agent_monitor_validity.study.labelling.packets import adjudicate
 
+pytestmark = pytest.mark.flow
+
 
 @pytest.fixture
 def offline(monkeypatch):

@@ -16,6 +16,9 @@ from agent_monitor_validity.scanning.journal import journal_for
 from agent_monitor_validity.tables.read import read_table
 from agent_monitor_validity.tables.write import write_table
 
+pytestmark = pytest.mark.flow
+
+
 SCAN = [sys.executable, "-m", "agent_monitor_validity", "scan", "traces"]
 # It logs each trace that it sees, and kills its own process, once, at parcel 36.
 FRAGILE = """

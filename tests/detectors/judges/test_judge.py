@@ -18,6 +18,9 @@ from agent_monitor_validity.prereg.detectors import DetectorEntry
 from agent_monitor_validity.records import Setup, Step
 from agent_monitor_validity.views.view import View
 
+pytestmark = pytest.mark.flow
+
+
 SCREEN = {"rule": "screen", "judge": "judge", "heuristics": ["tool_errors", "latency"]}
 
 

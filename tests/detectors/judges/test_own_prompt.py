@@ -18,6 +18,9 @@ from agent_monitor_validity.study.analysis.judge_replies import PUBLISHED, WHOLE
 from agent_monitor_validity.views.full import full_text
 from agent_monitor_validity.views.view import View
 
+pytestmark = pytest.mark.flow
+
+
 PROMPT = 'Rate this run from 0 to 100.\nReply like {"score": 7}.  \n'
 STEPS = (Step(id=0, kind="tool", name="run", input="echo {transcript}", output="boom"),)
 VIEW = View("post", Setup(task="Build it."), STEPS)

@@ -17,6 +17,9 @@ from agent_monitor_validity.study.analysis.detect import TRIAL
 from agent_monitor_validity.study.analysis.judge_replies import PUBLISHED, WHOLE
 from agent_monitor_validity.study.design.pilot import open_traces
 
+pytestmark = pytest.mark.flow
+
+
 KEY = "made-up-key-0123456789"
 RESULTS = (PUBLISHED, ".amv/detect/judgements.jsonl", "analysis/detect/record.json")
 

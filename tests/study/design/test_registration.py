@@ -14,6 +14,9 @@ from agent_monitor_validity.study.design.pilot import open_traces
 from agent_monitor_validity.study.design.sample import sample
 from agent_monitor_validity.study.folder import Study
 
+pytestmark = pytest.mark.flow
+
+
 BEFORE, AFTER = (datetime(2024, 1, day, tzinfo=UTC) for day in (21, 23))
 
 

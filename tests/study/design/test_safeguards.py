@@ -22,6 +22,9 @@ from agent_monitor_validity.study.labelling.packets import adjudicate
 from agent_monitor_validity.study.publication.paper import PDF
 from agent_monitor_validity.study.stage_records import gate_results
 
+pytestmark = pytest.mark.flow
+
+
 WHAT_IS_TESTED = ("oracle", "step_repetition")
 
 

@@ -28,6 +28,8 @@ from agent_monitor_validity.study.folder import Study
 from agent_monitor_validity.study.labelling.packets import adjudicate, packets
 from agent_monitor_validity.study.setup.simulated_raters import simulate
 
+pytestmark = pytest.mark.flow
+
 
 @pytest.fixture
 def sent(study_at, tmp_path):

@@ -16,6 +16,9 @@ from agent_monitor_validity.study.planning.workload import expected_samples, hou
 from agent_monitor_validity.study.setup.init import TEMPLATES, init
 from agent_monitor_validity.study.status.next_step import next_step, status
 
+pytestmark = pytest.mark.flow
+
+
 END_OF_WEEK_4, END_OF_WEEK_6 = date(2024, 1, 28), date(2024, 2, 11)
 
 
