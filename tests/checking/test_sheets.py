@@ -110,3 +110,19 @@ def test_content_that_was_dropped_is_reported_without_the_page(tmp_path):
         table = scan(tmp_path, "tool_errors")
     report = check(tmp_path / "check", table, traces=list(tmp_path.glob("*.json")))
     assert "dropped: 3 aside" in " ".join(report.warnings)
+
+
+def test_a_third_word_is_not_taken_for_no_failure(started):
+    folder, sheet = started()
+    words = sheet.assign(
+        value=sheet["value"].map({1: "fail", 0: "ok"}).mask(sheet.index < 3, "skip")
+    )
+    with pytest.raises(InputError, match="ok, skip would all be read"):
+        check(folder, labels=words, positive="fail")
+    assert check(folder, labels=words, positive="fail", missing="skip").labelled == 50
+
+
+def test_two_raters_may_share_a_sheet_with_a_column_each(started):
+    folder, sheet = started(rater=["alice", "bob"])
+    both = sheet[["trace_id"]].assign(Alice=sheet["value"], Bob=sheet["value"])
+    assert check(folder, labels=both).to_dict()["agreement"][0]["n"] == 50

@@ -14,7 +14,7 @@ from ..records import Judgement, Trace
 from ..report.cases import Cases
 from ..report.outcome import Report
 from ..tables.judgements import read_judgements
-from ..tables.read import Table
+from ..tables.read import Table, column_key
 from ..tables.write import write_table
 from .folder import LABELS, REPORT, Batch, CheckFolder
 from .labels import awaited, combined, differing, from_the_page, unanswered
@@ -111,7 +111,9 @@ class Check:
         on_page = [] if batch.closed else list(from_the_page(self.folder, batch))
         for table in tables:
             rater = request.raters[0] if len(request.raters) == 1 else None
-            layout = replace(request.layout, threshold=None)
+            raters = self.folder.settings.raters
+            is_wide = len(raters) > 1 and all(column_key(name) in table.frame for name in raters)
+            layout = replace(request.layout, threshold=None, wide_by_rater=is_wide)
             if request.predictions is not None:
                 layout = layout.within(table)
             read = read_judgements(table, [], layout, self.warnings)

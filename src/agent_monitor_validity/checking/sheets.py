@@ -12,7 +12,7 @@ from ..errors import InputError, list_briefly
 from ..records import ABSENT, PRESENT, AuthorKind, Judgement
 from ..tables.judgement_table import JudgementTable
 from ..tables.read import column_key
-from ..tables.values import is_good_news
+from ..tables.values import BINARY_WORDS, is_good_news, token
 from .folder import Batch, CheckFolder, Settings
 from .labels import key_of
 from .start import USUAL_RATER
@@ -84,6 +84,12 @@ def _answers(given: JudgementTable, settings: Settings, warnings: list[str]) -> 
     if (odd := rows["value"].notna() & ~rows["value"].isin([PRESENT, ABSENT])).any():
         problem = '"{cell}" is not yes, no or unsure. Correct it, or name the failure with '
         raise replace(given, rows=rows).error(odd, problem + "--positive.")
+    sound = {BINARY_WORDS.get(w, w) for w in map(token, rows["cell"][rows["value"] == ABSENT])}
+    if len(sound) > 1:
+        raise InputError(
+            f"{given.name}: {list_briefly(sorted(sound))} would all be read as no failure. Give "
+            "any that is not to --positive or --missing, and write the others alike."
+        )
     headings = [*rows["label"].unique(), reading.named(reading.answers)]
     if not reading.layout.positive and (good := next(filter(is_good_news, headings), None)):
         raise reading.doubt(
