@@ -1,6 +1,7 @@
 """Our own small scripts as agents, against files and a server that these tests make."""
 
 import os
+import shutil
 import socket
 import tempfile
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ import pytest
 from support.fuzz import PLAIN, case_of, kinds, needs_sandbox, played, rig
 
 from agent_monitor_validity.errors import InputError
+from agent_monitor_validity.fuzz import campaign
 from agent_monitor_validity.fuzz.harness.process import Limits
 
 pytestmark = [pytest.mark.sandbox, needs_sandbox]
@@ -154,6 +156,8 @@ def ordinary_user(monkeypatch):
         patch.setattr(tempfile, "tempdir", str(folder / "temporary"))
         patch.setenv("HOME", str(folder / "home"))
         patch.setenv("PATH", os.defpath)
+        # Root's checkout may be closed to nobody, who would have an installation of their own.
+        patch.setattr(campaign, "DATA", shutil.copytree(campaign.DATA, folder / "installed"))
         if is_root:
             os.chown(folder, NOBODY, NOBODY)
             os.setresgid(NOBODY, NOBODY, 0)
