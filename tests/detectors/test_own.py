@@ -1,11 +1,13 @@
 import json
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from support.heuristics import judgements, rows_of, says, user, write_chats
 
 from agent_monitor_validity import InputError
+from agent_monitor_validity.detectors.own.loading import load_function
 from agent_monitor_validity.files import sha256
 
 STEPS = [user("hello"), says("hi")]
@@ -130,3 +132,53 @@ def test_the_freeze_records_the_source_and_notices_an_edit(amv, demo, entry, fil
     (demo / file).write_text(text + "\n")
     refused = amv("detect", "--study", demo)
     assert refused.status == 2 and "registered" in refused.err
+
+
+@pytest.mark.parametrize("helper", ["helpers", "kit.helpers"])
+@pytest.mark.parametrize(
+    "monitor",
+    [
+        "from {0} import SCORE\ndef check(view):\n    return SCORE",
+        "def check(view):\n    from {0} import SCORE\n    return SCORE",
+        "from between import SCORE\ndef check(view):\n    return SCORE",
+    ],
+)
+def test_two_versions_each_use_the_helpers_beside_them(amv, tmp_path, monitor, helper):
+    sys.path.insert(0, "")  # As in a notebook.
+    scores = {"v1": 0.1, "v2": 0.2, ".": 0.3}
+    for folder, score in scores.items():
+        file = Path(folder, *helper.split(".")).with_suffix(".py")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(f"SCORE = {score}")
+        Path(folder, "between.py").write_text(f"from {helper} import SCORE")
+        Path(folder, "mine.py").write_text(monitor.format(helper))
+    chat = json.dumps({"messages": [{"role": "user", "content": "hello"}]})
+    for name in "ab":
+        Path(f"{name}.json").write_text(chat.replace("hello", name))
+    flags = [f"--detector={folder}/mine.py:check" for folder in scores]
+    assert amv("scan", "a.json", "b.json", *flags, "--jobs", 1).status == 0
+    rows = rows_of(tmp_path / "predictions.csv")
+    assert len(rows) == 6
+    assert {(row["detector"], float(row["score"])) for row in rows} == {
+        (f"{folder}/mine.py:check", score) for folder, score in scores.items()
+    }
+
+
+def test_a_module_is_taken_from_the_folder_that_is_current(tmp_path, monkeypatch):
+    for score in (0.1, 0.2):
+        (tmp_path / str(score)).mkdir()
+        monkeypatch.chdir(tmp_path / str(score))
+        Path("mine.py").write_text(f"def check(view):\n    return {score}")
+        assert [verdict.score for verdict in judgements("mine:check", STEPS)] == [score]
+
+
+def test_threads_do_not_mix_the_helpers_of_two_versions(tmp_path):
+    late = "import time\ndef check(view):\n time.sleep(0.002)\n import helpers\n return helpers.N"
+    functions = []
+    for number in range(2):
+        Path(f"v{number}").mkdir()
+        Path(f"v{number}/helpers.py").write_text(f"N = {number}")
+        Path(f"v{number}/mine.py").write_text(late)
+        functions.append(load_function(f"v{number}/mine.py:check", tmp_path, {})[0])
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda check: check(None), functions * 10)) == [0, 1] * 10

@@ -5,12 +5,14 @@ import importlib
 import inspect
 import sys
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from ...errors import InputError, list_briefly
 from ...files import content_digest, keyed_hash, read_bytes, read_text
+from .folders import add_folder, preferring
 
 # The digest of each file when it was imported. A cluster's workers outlive an edit.
 _imported: dict[Path, str] = {}
@@ -31,13 +33,15 @@ def load_function(
     is_file = where.endswith(".py")
     path = (root / Path(where).expanduser()).absolute()
     folder = path.parent if is_file else root.absolute()
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))
     source = texts[where].encode() if where in texts else _source(path) if is_file else b""
+    add_folder(folder, root)
     _forget_edited_modules()
+    beside = _modules_beside(path, source if is_file else f"import {where}".encode(), folder)
+    beside |= set() if is_file else {where.partition(".")[0]}
     try:
         importlib.invalidate_caches()
-        module = _run_file(path, source) if is_file else importlib.import_module(where)
+        with preferring(folder, beside):
+            module = _run_file(path, source) if is_file else importlib.import_module(where)
     except (Exception, SystemExit) as error:
         raise InputError(
             f"{where}: cannot be imported ({type(error).__name__}: {error}). Fix it, or give the "
@@ -53,7 +57,25 @@ def load_function(
         )
     require_one_argument(function, target)
     files = [getattr(m, "__file__", None) for m in (module, inspect.getmodule(function))]
-    return function, _digest([Path(f) for f in files if f], folder, {path.resolve(): source})
+    digest = _digest([Path(f) for f in files if f], folder, {path.resolve(): source})
+    return partial(_call, function, folder, beside), digest
+
+
+def _call(function: Callable[..., Any], folder: Path, beside: set[str], view: object) -> Any:
+    with preferring(folder, beside):  # Again, since an import may stand in the function's body.
+        return function(view)
+
+
+def _modules_beside(file: Path, source: bytes, folder: Path) -> set[str]:
+    """Name the top-level modules that `source` takes from `folder`, however indirectly."""
+    found: set[Path] = set()
+    pending = list(_imported_files(file, source, folder))
+    while pending:
+        if (file := pending.pop()) not in found:
+            found.add(file)
+            pending += _imported_files(file, _source(file), folder)
+    inside = (file.relative_to(folder) for file in found if file.is_relative_to(folder))
+    return {file.parts[0].removesuffix(".py") for file in inside}
 
 
 def _source(file: Path) -> bytes:
