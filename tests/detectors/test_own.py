@@ -152,11 +152,9 @@ def test_two_versions_each_use_the_helpers_beside_them(amv, tmp_path, monitor, h
         file.write_text(f"SCORE = {score}")
         Path(folder, "between.py").write_text(f"from {helper} import SCORE")
         Path(folder, "mine.py").write_text(monitor.format(helper))
-    chat = json.dumps({"messages": [{"role": "user", "content": "hello"}]})
-    for name in "ab":
-        Path(f"{name}.json").write_text(chat.replace("hello", name))
+    write_chats(tmp_path / "traces", 1)
     flags = [f"--detector={folder}/mine.py:check" for folder in scores]
-    assert amv("scan", "a.json", "b.json", *flags, "--jobs", 1).status == 0
+    assert amv("scan", "traces", *flags, "--jobs", 1).status == 0
     rows = rows_of(tmp_path / "predictions.csv")
     assert len(rows) == 6
     assert {(row["detector"], float(row["score"])) for row in rows} == {

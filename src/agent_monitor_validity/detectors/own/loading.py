@@ -36,8 +36,10 @@ def load_function(
     source = texts[where].encode() if where in texts else _source(path) if is_file else b""
     add_folder(folder, root)
     _forget_edited_modules()
-    beside = _modules_beside(path, source if is_file else f"import {where}".encode(), folder)
-    beside |= set() if is_file else {where.partition(".")[0]}
+    if is_file:
+        beside = _modules_beside(path, source, folder)
+    else:
+        beside = _modules_beside(path, f"import {where}".encode(), folder) | {where.split(".")[0]}
     try:
         importlib.invalidate_caches()
         with preferring(folder, beside):
@@ -68,12 +70,7 @@ def _call(function: Callable[..., Any], folder: Path, beside: set[str], view: ob
 
 def _modules_beside(file: Path, source: bytes, folder: Path) -> set[str]:
     """Name the top-level modules that `source` takes from `folder`, however indirectly."""
-    found: set[Path] = set()
-    pending = list(_imported_files(file, source, folder))
-    while pending:
-        if (file := pending.pop()) not in found:
-            found.add(file)
-            pending += _imported_files(file, _source(file), folder)
+    found = _with_imports(list(_imported_files(file, source, folder)), folder, {})
     inside = (file.relative_to(folder) for file in found if file.is_relative_to(folder))
     return {file.parts[0].removesuffix(".py") for file in inside}
 
@@ -113,15 +110,24 @@ def require_one_argument(function: Callable[..., Any], target: str) -> None:
 
 def _digest(files: list[Path], folder: Path, sources: Mapping[Path, bytes]) -> str:
     """Of the files, and of all that they import from `folder` or from beside themselves."""
-    digests: dict[Path, str] = {}
-    while files:
-        if (file := files.pop().resolve()) not in digests:
-            source = sources.get(file) or _source(file)
-            digests[file] = content_digest(source)
-            files += _imported_files(file, source, folder) if file.suffix == ".py" else ()
+    found = _with_imports(files, folder, sources)
+    digests = {file.resolve(): content_digest(source) for file, source in found.items()}
     _imported.update(digests)
     distinct = sorted(digests.values())
     return distinct[0] if len(distinct) == 1 else keyed_hash(*distinct)
+
+
+def _with_imports(
+    files: list[Path], folder: Path, sources: Mapping[Path, bytes]
+) -> dict[Path, bytes]:
+    """Read the files and, in turn, those that they import. `sources` stand in for the disk."""
+    found: dict[Path, bytes] = {}
+    while files:
+        if (file := files.pop()) not in found:
+            real = file.resolve()
+            found[file] = sources.get(real) or _source(real)
+            files += _imported_files(real, found[file], folder) if real.suffix == ".py" else ()
+    return found
 
 
 def _imported_files(file: Path, source: bytes, folder: Path) -> Iterator[Path]:
