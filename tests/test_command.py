@@ -5,7 +5,7 @@ import sys
 import typer
 from support import ROOT
 
-from agent_monitor_validity.cli.app import STAGES, app
+from agent_monitor_validity.cli.app import STAGES, app_for
 
 PAGES = [
     ROOT / "README.md",
@@ -18,7 +18,7 @@ PAGES = [
 def test_the_command_alone_gives_one_page_that_names_every_verb(amv, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "80")
-    page, verbs = amv(), set(typer.main.get_command(app).commands)
+    page, verbs = amv(), set(typer.main.get_command(app_for()).commands)
     assert (page.status, page.err, page.out) == (0, "", amv("--help").out)
     lines = page.out.splitlines()
     assert len(lines) <= 30 and max(map(len, lines)) <= 80
@@ -34,7 +34,7 @@ def test_help_imports_nothing_heavy():
 
 
 def test_the_docs_name_only_verbs_and_flags_that_exist():
-    root, checked = typer.main.get_command(app), 0
+    root, checked = typer.main.get_command(app_for()), 0
     for page in PAGES:
         for line in re.findall(
             r"(?<![\w./-])amv ([a-z][^`\n|&#]*)", page.read_text(encoding="utf-8")

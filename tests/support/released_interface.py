@@ -10,7 +10,7 @@ import agent_monitor_validity as package
 from agent_monitor_validity.annotation.log import LabelLog, log_path
 from agent_monitor_validity.annotation.packet import read_packet
 from agent_monitor_validity.annotation.server import application
-from agent_monitor_validity.cli.app import app
+from agent_monitor_validity.cli.app import app_for
 from agent_monitor_validity.inspect_eval.task import judge_task
 
 _QUICK = "--draws 200 --json"
@@ -33,7 +33,7 @@ _OPEN_OBJECTS = {
 
 
 def command_names(command=None, path="amv"):
-    command = command or typer.main.get_command(app)
+    command = command or typer.main.get_command(app_for())
     yield path
     for parameter in command.params:
         if parameter.param_type_name == "option":

@@ -85,11 +85,11 @@ def main() -> None:
         from .hook import answer_agent
 
         sys.exit(answer_agent(sys.argv[2:]))
-    from .app import app
+    from .app import app_for
 
     outputs = {"standard output": _watch("stdout"), "standard error": _watch("stderr")}
     try:
-        app(prog_name="amv")
+        app_for(*sys.argv[1:2])(prog_name="amv")
     except InputError as error:
         _fail(str(error))
     except OSError as error:

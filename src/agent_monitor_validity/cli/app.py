@@ -55,16 +55,24 @@ class _OnePage(TyperGroup):
             formatter.write_text(f"Also: {', '.join(others)}")
 
 
-app = typer.Typer(
-    cls=_OnePage,
-    help="Measure whether a failure detector for LLM agents agrees with careful people.",
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-)
-for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
-    if module.name not in ("app", "common"):
-        app.add_typer(importlib.import_module(f"{__package__}.{module.name}").app)
+def app_for(verb: str = "") -> typer.Typer:
+    """Return the command. A job with a module of its own comes alone, to start sooner."""
+    app = typer.Typer(
+        cls=_OnePage,
+        callback=_options,
+        invoke_without_command=True,
+        help="Measure whether a failure detector for LLM agents agrees with careful people.",
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+    modules = [module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)])]
+    if verb in modules and any(verb in verbs for verbs in JOBS.values()):
+        modules = [verb]
+    for name in modules:
+        if name not in ("app", "common"):
+            app.add_typer(importlib.import_module(f"{__package__}.{name}").app)
+    return app
 
 
 def _print_version(asked: bool) -> None:
@@ -73,7 +81,6 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback(invoke_without_command=True)
 def _options(
     context: typer.Context,
     version: Annotated[
