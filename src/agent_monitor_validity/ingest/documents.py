@@ -17,6 +17,7 @@ _DECODE = json.JSONDecoder().raw_decode
 _CONTENT = re.compile(r"[^\s,\ufeff]")
 _BROKEN = object()
 _LONGEST_INDENT = 16
+_LOOK_AHEAD = 32 * 1024
 
 
 class Documents:
@@ -56,6 +57,9 @@ class Documents:
         self._at += 1
 
     def _value(self, openers: str, indent: str = "") -> Any:
+        # A record that the held text cuts off is parsed twice, and its error counts every line.
+        if len(self._text) - self._at < _LOOK_AHEAD:
+            self._read_more()
         while True:
             try:
                 value, self._at = _DECODE(self._text, self._at)

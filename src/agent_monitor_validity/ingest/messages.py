@@ -35,6 +35,7 @@ _USUAL_KEYS = frozenset(
     {"role", "type", "id", "name", "content", "parts", "tool_calls", "tool_call_id", "error"}
     | {"function_call", "refusal", "model", "usage"}
 )
+_PLAIN_RESULT_KEYS = frozenset({"role", "content", "tool_call_id", "name"})
 
 
 def is_message(value: Any) -> bool:
@@ -140,9 +141,14 @@ def add_parts(builder: TraceBuilder, parts: Iterable[Part]) -> int | None:
 
 def add_message(builder: TraceBuilder, message: dict[str, Any]) -> int:
     """Add a message, and return its first step. An empty message is a step too."""
-    if len(message) == 2 and (text := message.get("content")) and isinstance(text, str):
-        kind = ROLES.get(message.get("role", ""))
-        if kind and kind != "tool":  # Most messages are this plain, and need no taking apart.
+    # Most messages are plain text, and need no taking apart.
+    if (text := message.get("content")) and isinstance(text, str):
+        role = message.get("role", "")
+        if role == "tool" and message.keys() <= _PLAIN_RESULT_KEYS:
+            return builder.result(
+                message.get("tool_call_id") or None, text, name=message.get("name") or None
+            )
+        if len(message) == 2 and (kind := ROLES.get(role)) and kind != "tool":
             return builder.add(kind, output=text_of(text), name="")
     step = add_parts(builder, parts_of(message))
     if step is None:

@@ -17,6 +17,7 @@ Cell = str | int | float | None
 Cells = tuple[Cell, ...]
 _FORMULA = re.compile(r"\s*'*[=+\-@]")
 _PLAIN_NUMBER = re.compile(r"-\d+(\.\d+)?(e[-+]?\d+)?")
+_NEEDS_NO_CARE = re.compile(r"\w[\w/.~-]*")
 
 
 def safe_cell(cell: Cell) -> Cell:
@@ -42,6 +43,13 @@ def csv_text(rows: Iterable[Sequence[Cell]], delimiter: str = ",") -> str:
         map(safe_cell, row) for row in rows
     )
     return "".join([line[:-2] + "\n" for line in lines])
+
+
+def cell_text(cell: Cell, delimiter: str) -> str:
+    """Return one cell as it stands in a row of `csv_text`."""
+    if isinstance(cell, str) and _NEEDS_NO_CARE.fullmatch(cell):
+        return cell
+    return csv_text([("", cell, "")], delimiter)[1:-2]
 
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:

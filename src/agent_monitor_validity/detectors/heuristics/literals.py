@@ -15,9 +15,13 @@ def searcher(pattern: re.Pattern[str]) -> Callable[[str], object]:
 
     def search(text: str) -> object:
         # Outside ASCII, `re` has its own idea of which letters are the same but for their case.
-        if text.isascii() and not any(map(text.lower().__contains__, words)):
-            return None
-        return pattern.search(text)
+        if not text.isascii():
+            return pattern.search(text)
+        lowered = text.lower()
+        for word in words:
+            if word in lowered:
+                return pattern.search(text)
+        return None
 
     return search if all(words) else pattern.search
 

@@ -31,7 +31,7 @@ class Regex(Heuristic):
 
     def check(self, view: View) -> Verdict:
         pattern = re.compile(self.pattern, re.I if self.ignore_case else 0)
-        steps = [step for step in view.steps if not self.kinds or step.kind in self.kinds]
+        steps = [s for s in view.steps if s.kind in self.kinds] if self.kinds else view.steps
         texts = [(s, text) for part in self.parts for s in steps if (text := getattr(s, part))]
         if not texts and (steps or not view.steps):
             return abstain("no text is recorded")
