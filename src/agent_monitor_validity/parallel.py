@@ -82,7 +82,7 @@ def _start_worker(lifeline: Connection, held: Connection, kill_group: bool) -> N
         os._exit(1)
 
     held.close()
-    gc.set_threshold(200_000)  # As in the command itself.
+    gc.set_threshold(400_000)  # As in the command itself.
     if kill_group:
         if os.name == "posix":
             os.setsid()

@@ -20,7 +20,7 @@ _SLIPS = 0.025
 
 
 def unit_ids(data: BoardData, chosen: Flags) -> list[str]:
-    ids: NDArray[Any] = data.units["trace_id"].to_numpy()[chosen]
+    ids: NDArray[Any] = data.unit_traces[chosen]
     if data.board.unit == "step":
         ids = ids + " step " + data.units["step"][chosen].astype(str).to_numpy()
     return list(ids)

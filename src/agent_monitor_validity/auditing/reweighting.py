@@ -87,11 +87,11 @@ def weighting(
 
     Unless `others_are_alike`, traces outside the labels' table come from elsewhere.
     """
-    ours = (said.rows["label"] == label).to_numpy()
-    answered = (given.rows["label"] == label) & given.rows["value"].notna()
+    ours, answered = said.about(label), given.about(label)
+    answered[answered] = pd.notna(given.rows["value"].to_numpy()[answered])
     scored = joined.copy()
     scored[joined] = traces["origin"] == "natural"
-    labelled = mentioned(given, answered.to_numpy()) & scored
+    labelled = mentioned(given, answered) & scored
     outside = mentioned(said, ours) & ~mentioned(given) & others_are_alike
     if not labelled.any() or ((scored == labelled).all() and not outside.any()):
         return Weighting(traces)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from ..boards.board_data import WHOLE_TRACE
@@ -50,7 +51,7 @@ def without_strata_of_alarms(
     traces: pd.DataFrame, labels: JudgementTable, predictions: JudgementTable, warnings: list[str]
 ) -> pd.DataFrame:
     """Keep strata that are a monitor's own alarms from being tried as a shortcut."""
-    sampled_by = _decided_by_stratum(traces, predictions.rows)
+    sampled_by = _decided_by_stratum(traces, predictions)
     if sampled_by and "weight" not in labels.rows and "weight" not in predictions.rows:
         warnings.append(
             f"The stratum decides the answer of {list_briefly(sampled_by)}. If you sampled by "
@@ -61,13 +62,17 @@ def without_strata_of_alarms(
     return traces
 
 
-def _decided_by_stratum(traces: pd.DataFrame, predictions: pd.DataFrame) -> list[str]:
+def _decided_by_stratum(traces: pd.DataFrame, predictions: JudgementTable) -> list[str]:
     """Return the detectors whose answer varies, but never within a stratum."""
     if len(traces["group"].unique()) < 2:
         return []
-    rows = predictions[["trace_id", "author", "label", "value"]].dropna()
-    rows = rows.merge(traces[["trace_id", "group"]])
-    overall = rows.groupby(["author", "label"])["value"].nunique()
-    within = rows.groupby(["author", "label", "group"])["value"].nunique()
-    decided = (overall > 1) & (within.groupby(["author", "label"]).max() == 1)
+    places = pd.Index(traces["trace_id"], dtype=object).get_indexer(
+        pd.Index(predictions.ids, object)
+    )
+    rows = predictions.rows[["author", "label", "value"]].assign(
+        group=np.append(pd.factorize(traces["group"])[0], -1)[places][predictions.rows["trace"]]
+    )
+    seen = rows[rows["group"] >= 0].drop_duplicates().dropna().groupby(["author", "label"])
+    kinds = seen[["value", "group"]].nunique()
+    decided = (kinds["value"] > 1) & (kinds["group"] == seen.size())
     return sorted({author for author, _ in decided.index[decided]})

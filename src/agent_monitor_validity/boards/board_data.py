@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ..prereg.boards import Board
 from ..records import Judgement
@@ -117,6 +118,10 @@ class BoardData:
         asked = self.labels["label"].isin(self.board.labels) & (self.labels["step"] != WHOLE_TRACE)
         steps = self.labels.loc[asked, ["trace_id", "step"]].drop_duplicates()
         return self.traces.merge(steps).sort_values(["trace_id", "step"], ignore_index=True)
+
+    @cached_property
+    def unit_traces(self) -> NDArray[Any]:
+        return self.units["trace_id"].to_numpy()
 
     @cached_property
     def design(self) -> Design:

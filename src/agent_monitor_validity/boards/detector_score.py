@@ -117,7 +117,8 @@ class DetectorScore:
         if metric == "kappa" and other._constant:
             return self.cells.kappa()
         if isinstance(self.cells, Confusion) and isinstance(other.cells, Confusion):
-            return contrast(self.cells, other.cells, METRICS[metric].of_cells, metric)
+            formula = METRICS[metric].formula or METRICS[metric].of_cells
+            return contrast(self.cells, other.cells, formula, metric)
         assert isinstance(self.cells, CategoryConfusion) and isinstance(
             other.cells, CategoryConfusion
         )

@@ -12,6 +12,7 @@ from ..records import PRESENT
 from ..stats import agreement, ceiling
 from ..stats.alpha import NO_PAIRS, NO_VARIATION, Alpha, pooled
 from ..stats.bootstrap import Bootstrap
+from ..stats.design import dense_codes
 from ..stats.estimate import Estimate, Floats, point, undefined
 from ..stats.ranking import Mean
 from .board_data import BoardData, design_of
@@ -41,12 +42,13 @@ class Reliability:
         self._traces, design = core.drop_duplicates("trace_id"), design_of(core, "core_weight")
         self._bootstrap = Bootstrap(design, intervals.draws, intervals.seed, intervals.method)
         self._ratings = {str(label): rated for label, rated in rows.groupby("label")}
+        self._values = {name: self._numbers(name, rated) for name, rated in self._ratings.items()}
         self._alphas = {
-            label: Alpha(self._bootstrap, rated["unit"].to_numpy(), self._numbers(rated), level)
+            label: Alpha(self._bootstrap, rated["unit"].to_numpy(), self._values[label], level)
             for label, rated in self._ratings.items()
         }
         # Asked for now, so that all labels are resampled in one pass.
-        self._raw = {label: self._raw_agreement(rated) for label, rated in self._ratings.items()}
+        self._raw = {label: self._raw_agreement(label) for label in self._ratings}
 
     def __bool__(self) -> bool:
         return bool(self._alphas)
@@ -76,18 +78,18 @@ class Reliability:
                 "raters": rated["author"].nunique(),
                 "alpha": self._alphas[label].padded().estimate(),
                 "marked": rated["unit"][rated["value"] == PRESENT].nunique() if is_binary else None,
-                **self._descriptive(rated, is_binary),
+                **self._descriptive(label, is_binary),
             }
         )
 
-    def _raw_agreement(self, rated: pd.DataFrame) -> Mean:
-        codes = np.unique(self._numbers(rated), return_inverse=True)[1]
-        shares = agreement.agreeing_pairs(rated["unit"].to_numpy(), codes, len(self._units))
+    def _raw_agreement(self, label: str) -> Mean:
+        units, codes = self._ratings[label]["unit"].to_numpy(), dense_codes(self._values[label])
+        shares = agreement.agreeing_pairs(units, codes, len(self._units))
         return Mean(self._bootstrap, shares, np.isfinite(shares))
 
-    def _descriptive(self, rated: pd.DataFrame, is_binary: bool) -> dict[str, Estimate]:
-        weights = self._bootstrap.design.weights
-        scale, codes = np.unique(self._numbers(rated), return_inverse=True)
+    def _descriptive(self, label: str, is_binary: bool) -> dict[str, Estimate]:
+        rated, weights = self._ratings[label], self._bootstrap.design.weights
+        scale, codes = np.unique(self._values[label], return_inverse=True)
         size, units = 2 if is_binary else len(scale), rated["unit"].to_numpy()
         if size > MOST_CATEGORIES:
             names = ("raw_agreement", "cohen_kappa", "fleiss_kappa", "ac1")
@@ -100,7 +102,7 @@ class Reliability:
             np.add.at(table, (codes[::2], codes[1::2]), weights[units[::2]])
             cohen = point(agreement.cohen_kappa(table, self._level != "nominal"), NO_VARIATION)
         return {
-            "raw_agreement": self._raw[rated["label"].iloc[0]].padded().estimate(),
+            "raw_agreement": self._raw[label].padded().estimate(),
             "cohen_kappa": cohen,
             "fleiss_kappa": point(agreement.fleiss_kappa(counts, weights), NO_VARIATION),
             "ac1": point(agreement.gwet_ac1(counts, weights), NO_VARIATION),
@@ -110,7 +112,7 @@ class Reliability:
         """Yield each two raters' agreement on each label, unless the raters are a crowd."""
         for label, rated in self._ratings.items():
             raters, names = pd.factorize(rated["author"], sort=True)
-            scale, codes = np.unique(self._numbers(rated), return_inverse=True)
+            scale, codes = np.unique(self._values[label], return_inverse=True)
             if len(names) > _MOST_PAIRED_RATERS or len(scale) > MOST_CATEGORIES:
                 continue
             given = np.full((len(names), len(self._units)), -1)
@@ -163,9 +165,8 @@ class Reliability:
             alarm = answers.codes[self._units] == 1
             yield ceiling.Ceiling(bootstrap, first, second, alarm, inside)
 
-    def _numbers(self, rated: pd.DataFrame) -> Floats:
+    def _numbers(self, label: str, rated: pd.DataFrame) -> Floats:
         codes, names = pd.factorize(rated["value"], sort=True)
-        label = rated["label"].iloc[0]
         if self._level in ("nominal", "ratio") and len(names) > MOST_CATEGORIES:
             raise InputError(
                 f'label "{label}": has {len(names):,} different values, and the {self._level} '

@@ -8,6 +8,7 @@ import numpy as np
 from ..stats.bootstrap import Bootstrap
 from ..stats.calibration import CalibrationErrors, bins_of, calibration_error
 from ..stats.curves import Curve, RecallAt
+from ..stats.design import dense_codes
 from ..stats.estimate import Estimate, Flags, Floats, point, undefined
 from .question import NO_ANSWER, Answers
 from .results import Calibration, CalibrationBin, CurvePoints, OperatingPoint
@@ -70,7 +71,7 @@ class ScoreSummary:
 
     def _calibration(self, errors: CalibrationErrors) -> Calibration:
         scores, failed, weights = self._scores, self._failed, self._weights
-        bins = bins_of(scores)
+        bins = dense_codes(bins_of(scores))
         sizes, total, said, seen = (
             np.bincount(bins, column)
             for column in (None, weights, weights * scores, weights * failed)
@@ -82,12 +83,10 @@ class ScoreSummary:
             ece=errors.ece(),
             confidence_ece=point(by_answer, ""),
             bins=[
-                CalibrationBin(
-                    n=int(sizes[each]),
-                    mean_score=round(said[each] / total[each], 10),
-                    failure_rate=round(seen[each] / total[each], 10),
+                CalibrationBin(n=n, mean_score=score, failure_rate=rate)
+                for n, score, rate in zip(
+                    sizes.tolist(), _rounded(said / total), _rounded(seen / total), strict=True
                 )
-                for each in np.flatnonzero(sizes)
             ],
         )
 

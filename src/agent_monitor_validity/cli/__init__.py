@@ -77,7 +77,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     # Stages hold many small records and few cycles, so frequent collection only costs time.
-    gc.set_threshold(200_000)
+    gc.set_threshold(400_000)
     atexit.register(gc.freeze)  # Collecting on the way out took a third of a short command's time.
     # A second BLAS thread gains little on these products, and spins when the machine is busy.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

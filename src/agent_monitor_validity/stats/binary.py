@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .bootstrap import TAIL, Bootstrap, Padded, quantile
-from .estimate import Estimate, Flags, Ints, bounded, point, ratio
+from .bootstrap import TAIL, Bootstrap, Padded, Padding, quantile
+from .estimate import Estimate, Flags, Floats, Ints, bounded, point, ratio
 from .proportions import Share
 
 TP, FN, FP, TN = range(4)
@@ -67,14 +67,23 @@ class Confusion:
     def padded(self, formula: Formula, if_undefined: str) -> Padded:
         """Draw any statistic of the cells that errors lower and right answers raise."""
         domain, padding = self.cell_totals.domain, self.cell_totals.padding
-        tp, fn, fp, tn = self.cell_totals.totals.draws
         return Padded(
             float(formula(*self.cell_totals.totals.point)),
-            formula(tp, fn + padding(FN), fp + padding(FP), tn),
-            formula(tp + padding(TP), fn, fp, tn + padding(TN)),
+            self.drawn(formula, (None, padding(FN), padding(FP), None)),
+            self.drawn(formula, (padding(TP), None, None, padding(TN))),
             domain,
             if_undefined if domain.n else NO_UNITS,
         )
+
+    def drawn(self, formula: Formula, added: tuple[Padding | None, ...]) -> Floats:
+        """Return a statistic's draws, with each padding added to its cell."""
+        totals = self.cell_totals.totals
+
+        def derive() -> Any:
+            cells = zip(totals.draws, added, strict=True)
+            return formula(*[n + totals.bootstrap.drawn(more) if more else n for n, more in cells])
+
+        return totals.bootstrap.remembered((totals.keys, formula, added), derive)
 
 
 def contrast(a: Confusion, b: Confusion, formula: Formula = kappa, name: str = "kappa") -> Padded:
@@ -82,22 +91,21 @@ def contrast(a: Confusion, b: Confusion, formula: Formula = kappa, name: str = "
     domain = a.cell_totals.domain
     first, second = a.cell_totals.totals, b.cell_totals.totals
 
-    def padding(cell: int) -> Any:
+    def padding(cell: int) -> Padding:
         """Take the heavier padding, since the sample may follow either detector's alarms."""
         heavier = max(a.cell_totals, b.cell_totals, key=lambda cells: cells.unseen_weight(cell))
         is_apart = a.cell_totals.drawn_apart or b.cell_totals.drawn_apart
         return heavier.padding(cell, 1 if is_apart else 0.5)
 
-    def lead(ahead: list[Any], behind: list[Any], positive: Any, negative: Any) -> Any:
+    def lead(ahead: Confusion, behind: Confusion, positive: Padding, negative: Padding) -> Floats:
         """Return the lead, with added units of each class that only `ahead` gets right."""
-        right = formula(ahead[TP] + positive, ahead[FN], ahead[FP], ahead[TN] + negative)
-        wrong = formula(behind[TP], behind[FN] + positive, behind[FP] + negative, behind[TN])
-        return right - wrong
+        right = ahead.drawn(formula, (positive, None, None, negative))
+        return right - behind.drawn(formula, (None, positive, negative, None))
 
     return Padded(
         float(formula(*first.point) - formula(*second.point)),
-        -lead(second.draws, first.draws, padding(FN), padding(FP)),
-        lead(first.draws, second.draws, padding(TP), padding(TN)),
+        -lead(b, a, padding(FN), padding(FP)),
+        lead(a, b, padding(TP), padding(TN)),
         domain,
         f"one of the two values of {name} is undefined",
     )

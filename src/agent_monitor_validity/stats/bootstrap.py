@@ -1,14 +1,14 @@
 """Resample weighted totals by task, and turn a statistic's padded draws into an interval."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 from weakref import WeakValueDictionary
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from . import resampling
@@ -18,6 +18,15 @@ from .resampling import Column
 
 TAIL = 0.025
 Method = Literal["padded_bootstrap", "guarded_bootstrap"]
+_REMEMBERED_VALUES = 640_000
+
+
+class Padding(NamedTuple):
+    """Stand for what a sample may have missed: `weight` times a stream of Gamma(`shape`) draws."""
+
+    stream: int
+    shape: float
+    weight: float
 
 
 class Bootstrap:
@@ -46,6 +55,7 @@ class Bootstrap:
         # Held weakly, since a cycle would keep all the draws in memory until the next collection.
         self._domains = WeakValueDictionary[bytes, Domain]()
         self._gammas: dict[tuple[int, float], Floats] = {}
+        self._remembered: dict[Hashable, Floats] = {}
 
     @cached_property
     def rough(self) -> "Bootstrap":
@@ -69,11 +79,12 @@ class Bootstrap:
             return sums.astype(float, copy=False).reshape(size, groups)
 
         columns = by_group(codes, cells)
+        keys = list(map(self._kept, columns))
         if paired:
             for pair, whole in enumerate(by_group(codes // 2, cells // 2)):
-                self._derive(columns[2 * pair + 1], whole, columns[2 * pair])
+                self._derive(keys[2 * pair + 1], self._kept(whole), keys[2 * pair])
         return CellTotals(
-            Totals(self, columns),
+            Totals(self, tuple(map(self._request, keys)), columns.sum(axis=1)),
             self.domain(inside),
             np.bincount(codes, minlength=cells),
             np.bincount(codes, weights**2, cells).astype(float),
@@ -83,8 +94,12 @@ class Bootstrap:
 
     def totals(self, values: Iterable[Floats]) -> "Totals":
         """Ask for the weighted totals of C real-valued columns, each of n units."""
-        design = self.design
-        return Totals(self, (np.bincount(design.groups, row * design.weights) for row in values))
+        keys, sums = [], []
+        for row in values:
+            column = np.bincount(self.design.groups, row * self.design.weights)
+            keys.append(self._request(self._kept(column.astype(float, copy=False))))
+            sums.append(column.sum())
+        return Totals(self, tuple(keys), np.array(sums, dtype=float))
 
     def domain(self, inside: Flags) -> "Domain":
         if not (domain := self._domains.get(key := inside.tobytes())):
@@ -103,8 +118,25 @@ class Bootstrap:
             )
         return self._gammas[index, shape]
 
-    def request(self, column: Floats) -> Column:
-        key = self._kept(column)
+    def drawn(self, padding: Padding) -> Floats:
+        gamma = self.gamma(padding.stream, padding.shape)
+        if padding.weight == 1:
+            return gamma
+        return self.remembered(padding, lambda: padding.weight * gamma)
+
+    def remembered(self, key: Hashable, derive: Callable[[], Floats]) -> Floats:
+        """Derive draws, unless that was done lately: neighbouring statistics share many."""
+        if self._waiting:
+            self._resample_waiting()
+        if (draws := self._remembered.pop(key, None)) is None:
+            draws = derive()
+            draws.setflags(write=False)
+            if len(self._remembered) * self.draws > _REMEMBERED_VALUES:
+                del self._remembered[next(iter(self._remembered))]
+        self._remembered[key] = draws
+        return draws
+
+    def _request(self, key: Column) -> Column:
         if key not in self._resampled and key not in self._differences:
             self._waiting[key] = None
         return key
@@ -114,15 +146,14 @@ class Bootstrap:
         column = Column.of(totals)
         return self._columns.setdefault(column, column)
 
-    def _derive(self, column: Floats, whole: Floats, part: Floats) -> None:
-        parts, key = (self.request(whole), self.request(part)), self._kept(column)
-        if not any(key in known for known in (self._resampled, self._waiting, self._differences)):
-            self._differences[key] = parts
+    def _derive(self, key: Column, whole: Column, part: Column) -> None:
+        parts = self._request(whole), self._request(part)
+        if key not in self._resampled and key not in self._waiting:
+            self._differences.setdefault(key, parts)
 
     def resampled(self, key: Column) -> Floats:
-        if key in self._differences:
-            whole, part = map(self.resampled, self._differences[key])
-            return whole - part
+        if parts := self._differences.get(key):
+            return self.remembered(key, lambda: np.subtract(*map(self.resampled, parts)))
         if self._waiting:
             self._resample_waiting()
         return self._resampled[key]
@@ -136,28 +167,27 @@ class Bootstrap:
         draws = draw(self.design, keys, self.draws, self.seed)
         self._resampled.update(zip(keys, draws, strict=True))
         self._waiting.clear()
+        self._remembered.clear()
 
 
+@dataclass(frozen=True, eq=False)
 class Totals:
     """C weighted totals: `by_group` is (C, K), `point` is (C,), and `draws` is C arrays of B."""
 
-    def __init__(self, bootstrap: Bootstrap, by_group: Iterable[NDArray[Any]]) -> None:
-        self._bootstrap, self._keys, sums = bootstrap, [], []
-        for column in by_group:
-            self._keys.append(bootstrap.request(column.astype(float, copy=False)))
-            sums.append(column.sum())
-        self.point: Floats = np.array(sums, dtype=float)
+    bootstrap: Bootstrap
+    keys: tuple[Column, ...]
+    point: Floats
 
     @property
-    def by_group(self) -> list[Floats]:
-        return [key.unpacked() for key in self._keys]
+    def by_group(self) -> Floats:
+        return resampling.unpacked(self.keys)
 
     @property
     def draws(self) -> list[Floats]:
-        return [self._bootstrap.resampled(key) for key in self._keys]
+        return list(map(self.bootstrap.resampled, self.keys))
 
     def summed(self, cells: Sequence[int]) -> Floats:
-        return reduce(np.add, (self._bootstrap.resampled(self._keys[cell]) for cell in cells))
+        return reduce(np.add, [self.bootstrap.resampled(self.keys[cell]) for cell in cells])
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,8 +201,7 @@ class Domain:
     pad_weight: float
 
     def padding(self, index: int, shape: float = 0.5) -> Floats:
-        gamma = self.bootstrap.gamma(index, shape)
-        return gamma if self.pad_weight == 1 else self.pad_weight * gamma
+        return self.bootstrap.drawn(Padding(index, shape, self.pad_weight))
 
     def unseen_weight(self, members: Flags, seen: Flags, drawn_with: Flags | None = None) -> float:
         """Return the weight of one more task of some cell, which the sample may have missed.
@@ -184,14 +213,16 @@ class Domain:
         design = self.bootstrap.design
         if not self.bootstrap.is_guarded or not self.n:
             return self.pad_weight
-        weight = design.weights[0]
-        if not design.is_even:
-            weight = design.weights[self.inside if drawn_with is None else drawn_with].max()
+        weight = self._heaviest if drawn_with is None else design.weights[drawn_with].max()
         if not design.is_clustered:
             return float(weight)
         of_class, of_cell = (np.bincount(design.tasks[self.inside & f]) for f in (members, seen))
         whole = max((of_class**2).sum(), 1) / max(of_class.sum(), 1)
         return float(weight * ((of_cell**2).sum() + whole**2) / (of_cell.sum() + whole))
+
+    @cached_property
+    def _heaviest(self) -> float:
+        return float(self.bootstrap.design.weights[self.inside].max())
 
     @cached_property
     def few_tasks_factor(self) -> float:
@@ -217,17 +248,19 @@ class CellTotals:
     drawn_apart: tuple[int, ...] = ()
     _unseen: dict[int, float] = field(default_factory=dict, init=False)
 
-    def padding(self, cell: int, shape: float = 0.5) -> Floats:
-        """Return draws of what the sample may have missed in a cell: `shape` of one task.
+    def padding(self, cell: int, shape: float = 0.5) -> Padding:
+        """Return what the sample may have missed in a cell: `shape` of one task.
 
         Where alarms were sampled apart, one cell outweighs the other, and gets a whole task.
         """
-        gamma = self.domain.bootstrap.gamma(cell, 1 if self.drawn_apart else shape)
-        return gamma if (weight := self.unseen_weight(cell)) == 1 else weight * gamma
+        return Padding(cell, 1 if self.drawn_apart else shape, self.unseen_weight(cell))
 
     def unseen_weight(self, cell: int) -> float:
-        if self.domain.bootstrap.design.is_simple:
-            return self.domain.pad_weight
+        domain, design = self.domain, self.domain.bootstrap.design
+        if design.is_simple:
+            return domain.pad_weight
+        if not (design.is_clustered or self.drawn_apart):
+            return domain.unseen_weight(domain.inside, domain.inside)
         if cell not in self._unseen:
             codes, side = self.codes, None
             if self.drawn_apart:
@@ -235,7 +268,7 @@ class CellTotals:
                     np.isin(codes, self.drawn_apart) == (cell in self.drawn_apart)
                 )
             members = codes // 2 == cell // 2 if self.paired else codes >= 0
-            self._unseen[cell] = self.domain.unseen_weight(members, codes == cell, side)
+            self._unseen[cell] = domain.unseen_weight(members, codes == cell, side)
         return self._unseen[cell]
 
 

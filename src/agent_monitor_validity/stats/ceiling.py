@@ -1,5 +1,6 @@
 """How far a detector falls short of two people's agreement with each other."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ class Ceiling:
             np.where(inside, 4 * ~first + 2 * ~second + ~alarm, -1), 8, paired=True
         )
 
-    @property
+    @cached_property
     def kappas(self) -> tuple[float, float]:
         """Return the detector's mean kappa with the two people, and theirs with each other."""
         detector, people = _kappas(self.cell_totals.totals.point)

@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_left
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import bdtr
@@ -103,10 +104,7 @@ class RecallAt:
         if not self._curve.is_defined or fixed.low is None or fixed.high is None:
             return fixed if self._curve.is_defined else undefined(ONE_CLASS)
         value, rate, n = self._value, self.rate, self._sound_traces()
-        fewest, most = (
-            bisect_left(range(n), tail, key=lambda count: bdtr(count, n, rate))
-            for tail in (TAIL, 1 - TAIL)
-        )
+        fewest, most = (_binomial_quantile(tail, n, rate) for tail in (TAIL, 1 - TAIL))
         stricter, looser = (self._curve.best_at(count / n)[1] for count in (fewest - 1, most))
         high = min(value + math.hypot(fixed.high - value, max(looser - value, 0)), 1)
         if fewest:
@@ -126,3 +124,8 @@ class RecallAt:
             return sound.count
         at_heaviest = totals.totals.point[[FP, TN]].sum() / totals.unseen_weight(FP)
         return max(1, int(min(sound.effective_n(), at_heaviest)))
+
+
+@lru_cache
+def _binomial_quantile(share: float, n: int, rate: float) -> int:
+    return bisect_left(range(n), share, key=lambda count: bdtr(count, n, rate))

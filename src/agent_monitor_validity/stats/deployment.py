@@ -40,7 +40,7 @@ def corrected_prevalence(
 
     def padded(*chosen: int) -> list[Any]:
         return [
-            d + cells.cell_totals.padding(c) if c in chosen else d
+            d + domain.bootstrap.drawn(cells.cell_totals.padding(c)) if c in chosen else d
             for c, d in enumerate(totals.draws)
         ]
 

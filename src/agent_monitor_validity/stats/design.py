@@ -52,7 +52,7 @@ class Design:
     def is_even(self) -> bool:
         return not len(self.weights) or self.weights.min() == self.weights.max()
 
-    @property
+    @cached_property
     def is_clustered(self) -> bool:
         return self.task_count < len(self.weights)
 
@@ -64,11 +64,11 @@ class Design:
         """Say whether the sample was drawn by this alarm, so that no weight is on both sides."""
         if self.is_even:
             return False
-        classes = dense_codes(self._weight_classes[inside])
+        classes = self._weight_classes[inside]
         sizes, alarms = np.bincount(classes), np.bincount(classes, alarm[inside])
         is_pure = ((alarms == 0) | (alarms == sizes)).all() and 0 < alarms.sum() < sizes.sum()
         # With many small classes, such as a weight for each unit, purity shows nothing.
-        return bool(is_pure and np.median(sizes) >= _LEAST_CLASS_UNITS)
+        return bool(is_pure and np.median(sizes[sizes > 0]) >= _LEAST_CLASS_UNITS)
 
     @cached_property
     def _weight_classes(self) -> Ints:

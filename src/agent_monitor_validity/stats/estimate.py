@@ -22,7 +22,8 @@ class Estimate(BaseModel):
 
     @model_serializer
     def _as_json(self) -> dict[str, Any]:
-        return {key: value for key, value in self if key == "estimate" or value is not None}
+        fields = vars(self).items()
+        return {key: value for key, value in fields if key == "estimate" or value is not None}
 
 
 def undefined(reason: str) -> Estimate:
@@ -46,10 +47,10 @@ def bounded(value: float, low: float, high: float) -> Estimate:
     )
 
 
+@np.errstate(divide="ignore", invalid="ignore")
 def ratio(numerator: Any, denominator: Any) -> Any:
     """Divide, with NaN for a zero denominator, for `point` to turn into a reason."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return np.divide(numerator, denominator)
+    return np.divide(numerator, denominator)
 
 
 def complement(share: Estimate | None) -> Estimate | None:

@@ -6,6 +6,7 @@ pads with a whole task, which in a simple random sample is Clopper and Pearson's
 
 from collections.abc import Sequence
 from functools import reduce
+from operator import add
 
 import numpy as np
 from scipy.special import betainc, betaincinv
@@ -33,15 +34,14 @@ class Share:
     ) -> None:
         self._cell_totals, self._if_undefined = cell_totals, if_undefined
         self._hits, self._misses, self._both = list(hits), list(misses), [*hits, *misses]
-        hit, miss = (
-            float(sum(cell_totals.totals.point[c] for c in cells)) for cells in (hits, misses)
-        )
+        weights, counts = cell_totals.totals.point.tolist(), cell_totals.counts.tolist()
+        hit, miss = (reduce(add, [weights[c] for c in side], 0.0) for side in (hits, misses))
         self._total = hit + miss
         self.value = hit / self._total if self._total else np.nan
-        self._hit_count = int(cell_totals.counts[self._hits].sum())
+        self._hit_count = sum([counts[cell] for cell in hits])
         bootstrap = cell_totals.domain.bootstrap
         self._is_simple = bootstrap.is_guarded and bootstrap.design.is_simple
-        self.count = int(cell_totals.counts[self._both].sum())
+        self.count = sum([counts[cell] for cell in self._both])
 
     def padded(self) -> Padded:
         (hit, more_misses), (more_hits, miss) = self._copies()
@@ -74,7 +74,7 @@ class Share:
         if domain.bootstrap.is_guarded:
             cells = self._cell_totals
             more_hit, more_miss = (
-                cells.padding(max(side, key=cells.unseen_weight), 1)
+                domain.bootstrap.drawn(cells.padding(max(side, key=cells.unseen_weight), 1))
                 for side in (self._hits, self._misses)
             )
             return (hit, miss + more_miss), (hit + more_hit, miss)

@@ -1,6 +1,6 @@
 """Draw totals under random multipliers: (C, K) totals by group become (C, B) totals by draw."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -30,16 +30,20 @@ class Column(NamedTuple):
     def filled(self) -> Flags:
         return np.unpackbits(np.frombuffer(self.places, np.uint8), count=self.groups).view(bool)
 
-    def unpacked(self) -> Floats:
-        totals = np.zeros(self.groups)
-        totals[self.filled()] = np.frombuffer(self.values)
-        return totals
+
+def unpacked(columns: Sequence[Column]) -> Floats:
+    """Return the (C, K) totals of C columns."""
+    places = np.frombuffer(b"".join([column.places for column in columns]), np.uint8)
+    filled = np.unpackbits(places.reshape(len(columns), -1), axis=1, count=columns[0].groups)
+    totals = np.zeros(filled.shape)
+    totals[filled.view(bool)] = np.frombuffer(b"".join([column.values for column in columns]))
+    return totals
 
 
 def padded_draws(design: Design, asked: list[Column], draws: int, seed: int) -> list[Floats]:
     """Give each task an Exponential(1) multiplier, and hold each stratum at its total weight."""
     generator = np.random.default_rng([seed, 0])
-    columns = np.array([column.unpacked() for column in asked])
+    columns = unpacked(asked)
     result = np.empty((len(columns), draws))
     sizes = np.broadcast_to(design.stratum_weights, (draws, len(design.stratum_weights)))
     for block in _blocks(draws, columns.shape[1]):
@@ -60,21 +64,27 @@ def guarded_draws(design: Design, asked: list[Column], draws: int, seed: int) ->
     if shares_multipliers(design):
         columns, strata, weights, counts = _merged(design, asked)
     else:
-        columns = np.array([column.unpacked() for column in asked])
+        columns = unpacked(asked)
     # A stratum grows or shrinks by whole tasks, each of this weight.
     unit = min(1.0, design.weights.min()) * np.bincount(design.groups)[design.groups].mean()
     result = np.empty((len(columns), draws), dtype_of(design))
     # Whole numbers add up exactly in single precision, so no BLAS kernel can change them.
-    is_whole = (columns == columns.round()).all(axis=1) & (result.dtype == np.float32)
+    is_whole = np.zeros(len(columns), dtype=bool)
+    if result.dtype == np.float32:
+        is_whole = (columns == columns.round()).all(axis=1)
     whole, rest = columns[is_whole].astype(np.float32), columns[~is_whole]
-    for block in _blocks(draws, columns.shape[1]):
+    blocks = list(_blocks(draws, columns.shape[1]))
+    # One buffer serves all blocks, since fresh memory costs more than the arithmetic done in it.
+    rescaled = np.empty((blocks[0].stop, columns.shape[1]))
+    for block in blocks:
         size = block.stop - block.start
         if counts is None:
             multipliers = _by_group(design, _exponentials(generator, size, design.task_count))
         else:
             multipliers = generator.standard_gamma(counts, (size, len(counts)))
         if not design.is_even:
-            multipliers = multipliers.astype(float, copy=False)
+            rescaled[:size] = multipliers
+            multipliers = rescaled[:size]
             sizes = generator.standard_gamma(design.stratum_weights / unit, (size, strata[-1] + 1))
             _rescale(multipliers, strata, weights, unit * sizes)
         np.matmul(whole, multipliers.T, out=result[: len(whole), block])
@@ -145,5 +155,5 @@ def _merged(design: Design, asked: list[Column]) -> tuple[Floats, Ints, Floats, 
     _, kinds, counts = np.unique(kinds, return_inverse=True, return_counts=True)
     strata = np.zeros(len(counts), dtype=np.int64)
     strata[kinds] = design.group_strata
-    weights, *means = (np.bincount(kinds, column.unpacked()) / counts for column in columns)
+    weights, *means = (np.bincount(kinds, unpacked([column])[0]) / counts for column in columns)
     return np.array(means), strata, weights, counts

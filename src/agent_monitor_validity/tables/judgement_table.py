@@ -1,6 +1,7 @@
 """Judgements as rows that remember their place in a file, and a sentence on how it was read."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -50,6 +51,15 @@ class JudgementTable:
     def score_only(self) -> "pd.Series[bool]":
         """Mark the rows that have a score, and no alarm until a threshold is chosen."""
         return self.rows["value"].isna() & (self.rows["status"] == "answered")
+
+    def about(self, label: str) -> NDArray[np.bool_]:
+        """Mark the rows of one label."""
+        codes, names = self._labels
+        return np.isin(codes, np.flatnonzero(names == label))
+
+    @cached_property
+    def _labels(self) -> tuple[NDArray[Any], NDArray[Any]]:
+        return pd.factorize(self.rows["label"].to_numpy())
 
     def error(self, chosen: "pd.Series[bool] | NDArray[np.bool_]", problem: str) -> InputError:
         """Return the refusal of the first chosen row, whose columns `problem` names in braces."""
