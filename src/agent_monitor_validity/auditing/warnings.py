@@ -67,7 +67,7 @@ def _decided_by_stratum(traces: pd.DataFrame, predictions: JudgementTable) -> li
     if len(traces["group"].unique()) < 2:
         return []
     places = pd.Index(traces["trace_id"], dtype=object).get_indexer(
-        pd.Index(predictions.ids, object)
+        pd.Index(predictions.ids, dtype=object)
     )
     rows = predictions.rows[["author", "label", "value"]].assign(
         group=np.append(pd.factorize(traces["group"])[0], -1)[places][predictions.rows["trace"]]

@@ -1,5 +1,6 @@
 """Draw totals under random multipliers: (C, K) totals by group become (C, B) totals by draw."""
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -16,7 +17,10 @@ _STEPS = 128
 
 
 class Column(NamedTuple):
-    """Hold one total for each group, without the zeros. Equal columns share their draws."""
+    """Hold one total for each group. Equal columns share their draws.
+
+    With many groups, only the totals at `places` are held, and the rest are zero.
+    """
 
     groups: int
     places: bytes
@@ -24,6 +28,8 @@ class Column(NamedTuple):
 
     @classmethod
     def of(cls, totals: Floats) -> "Column":
+        if len(totals) <= MOST_GROUPS_APART:
+            return cls(len(totals), b"", totals.tobytes())
         filled = totals != 0
         return cls(len(totals), np.packbits(filled).tobytes(), totals[filled].tobytes())
 
@@ -33,10 +39,9 @@ class Column(NamedTuple):
 
 def unpacked(columns: Sequence[Column]) -> Floats:
     """Return the (C, K) totals of C columns."""
-    places = np.frombuffer(b"".join([column.places for column in columns]), np.uint8)
-    filled = np.unpackbits(places.reshape(len(columns), -1), axis=1, count=columns[0].groups)
-    totals = np.zeros(filled.shape)
-    totals[filled.view(bool)] = np.frombuffer(b"".join([column.values for column in columns]))
+    totals = np.zeros((len(columns), columns[0].groups))
+    for row, column in zip(totals, columns, strict=True):
+        row[column.filled() if column.places else ...] = np.frombuffer(column.values)
     return totals
 
 
@@ -65,28 +70,30 @@ def guarded_draws(design: Design, asked: list[Column], draws: int, seed: int) ->
         columns, strata, weights, counts = _merged(design, asked)
     else:
         columns = unpacked(asked)
+    group_sizes = np.bincount(design.groups)
     # A stratum grows or shrinks by whole tasks, each of this weight.
-    unit = min(1.0, design.weights.min()) * np.bincount(design.groups)[design.groups].mean()
+    unit = min(1.0, design.weights.min()) * group_sizes[design.groups].mean()
     result = np.empty((len(columns), draws), dtype_of(design))
-    # Whole numbers add up exactly in single precision, so no BLAS kernel can change them.
-    is_whole = np.zeros(len(columns), dtype=bool)
+    is_whole, unit_weights = np.zeros(len(columns), dtype=bool), None
     if result.dtype == np.float32:
-        is_whole = (columns == columns.round()).all(axis=1)
+        # With the weights moved to the multipliers, most columns are counts. Those add up exactly
+        # in single precision, so no BLAS kernel can change them.
+        unit_weights = weights / group_sizes
+        columns /= unit_weights
+        is_whole = (np.abs(columns - columns.round()) <= 1e-12 * columns).all(axis=1)
     whole, rest = columns[is_whole].astype(np.float32), columns[~is_whole]
-    blocks = list(_blocks(draws, columns.shape[1]))
-    # One buffer serves all blocks, since fresh memory costs more than the arithmetic done in it.
-    rescaled = np.empty((blocks[0].stop, columns.shape[1]))
-    for block in blocks:
+    for block in _blocks(draws, columns.shape[1]):
         size = block.stop - block.start
         if counts is None:
             multipliers = _by_group(design, _exponentials(generator, size, design.task_count))
         else:
             multipliers = generator.standard_gamma(counts, (size, len(counts)))
         if not design.is_even:
-            rescaled[:size] = multipliers
-            multipliers = rescaled[:size]
+            multipliers = multipliers.astype(result.dtype, copy=False)
             sizes = generator.standard_gamma(design.stratum_weights / unit, (size, strata[-1] + 1))
             _rescale(multipliers, strata, weights, unit * sizes)
+        if unit_weights is not None and (design.weights != 1).any():
+            _weigh_in_steps(multipliers, unit_weights, weights.sum())
         np.matmul(whole, multipliers.T, out=result[: len(whole), block])
         if len(rest):
             np.matmul(rest, multipliers.T, out=result[len(whole) :, block])
@@ -98,9 +105,19 @@ def shares_multipliers(design: Design) -> bool:
 
 
 def dtype_of(design: Design) -> type[np.floating]:
-    """Return single precision for a small sample without weights, where it halves the time."""
-    is_plain = len(design.weights) <= MOST_GROUPS_APART and (design.weights == 1).all()
-    return np.float32 if is_plain else np.float64
+    """Return single precision, which halves the time, if it has the range for these weights."""
+    lightest = design.weights.min() if len(design.weights) else 1.0
+    fits = 1e-4 <= lightest <= 1e4 and design.weights.sum() <= MOST_GROUPS_APART * lightest
+    return np.float32 if fits else np.float64
+
+
+def _weigh_in_steps(multipliers: Floats, unit_weights: Floats, total: float) -> None:
+    """Weigh the multipliers, and round them so that sums up to 16 times `total` fit in 24 bits."""
+    step = 2.0 ** (math.ceil(math.log2(16 * total)) - 24)
+    multipliers *= (unit_weights / step).astype(np.float32)
+    np.rint(multipliers, out=multipliers)
+    np.maximum(multipliers, 1, out=multipliers)  # No task ever drops out of a draw.
+    multipliers *= step
 
 
 def _blocks(draws: int, groups: int) -> Iterator[slice]:
@@ -117,7 +134,7 @@ def _rescale(multipliers: Floats, strata: Ints, weights: Floats, sizes: Floats) 
     edges = np.searchsorted(strata, np.arange(sizes.shape[1] + 1))
     for total, start, end in zip(sizes.T, edges, edges[1:], strict=False):
         stratum = multipliers[:, start:end]
-        stratum *= (total / (stratum @ weights[start:end]))[:, None]
+        stratum *= (total / (stratum @ weights[start:end])).astype(stratum.dtype)[:, None]
 
 
 def _exponentials(generator: np.random.Generator, draws: int, tasks: int) -> Floats:
