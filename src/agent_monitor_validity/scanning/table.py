@@ -10,7 +10,7 @@ from pathlib import Path
 from ..errors import list_briefly
 from ..ingest.reading import Problem
 from ..records import ABSENT, ANY_FAILURE, PRESENT
-from ..tables.write import Cell, Cells, cell_text, csv_text, delimiter_for, write_lines, write_table
+from ..tables.write import Cell, Cells, csv_cell, csv_text, delimiter_for, write_lines, write_table
 from .scales import Scales, widen
 from .work import Prediction, Result
 
@@ -59,7 +59,7 @@ def _text(results: Iterable[Result], costs: bool, mark: str) -> Iterator[str]:
     for result in results:
         rows = [(part(*_cells(row, costs)), part(row.reason)) for row in result.rows]
         for trace_id, task, length, own in result.traces:
-            start, middle = cell_text(trace_id, mark) + mark, mark + part(task, length) + mark
+            start, middle = csv_cell(trace_id, mark) + mark, mark + part(task, length) + mark
             its_rows = map(rows.__getitem__, own)
             yield "".join([f"{start}{cells}{middle}{reason}\n" for cells, reason in its_rows])
 

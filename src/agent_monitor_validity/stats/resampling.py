@@ -80,7 +80,7 @@ def guarded_draws(design: Design, asked: list[Column], draws: int, seed: int) ->
         # in single precision, so no BLAS kernel can change them.
         unit_weights = weights / group_sizes
         columns /= unit_weights
-        is_whole = (np.abs(columns - columns.round()) <= 1e-12 * columns).all(axis=1)
+        is_whole[:] = (np.abs(columns - columns.round()) <= 1e-12 * columns).all(axis=1)
     whole, rest = columns[is_whole].astype(np.float32), columns[~is_whole]
     for block in _blocks(draws, columns.shape[1]):
         size = block.stop - block.start

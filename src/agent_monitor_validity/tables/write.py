@@ -45,7 +45,7 @@ def csv_text(rows: Iterable[Sequence[Cell]], delimiter: str = ",") -> str:
     return "".join([line[:-2] + "\n" for line in lines])
 
 
-def cell_text(cell: Cell, delimiter: str) -> str:
+def csv_cell(cell: Cell, delimiter: str) -> str:
     """Return one cell as it stands in a row of `csv_text`."""
     if isinstance(cell, str) and _NEEDS_NO_CARE.fullmatch(cell):
         return cell
