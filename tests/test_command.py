@@ -27,10 +27,30 @@ def test_the_command_alone_gives_one_page_that_names_every_verb(amv, monkeypatch
     assert first == ("check" if "check" in verbs else "audit")
 
 
+def modules_loaded_for(verb):
+    check = f"import sys, {app_for.__module__} as app; app.app_for({verb!r}); print(*sys.modules)"
+    return set(subprocess.check_output([sys.executable, "-c", check], text=True).split())
+
+
 def test_help_imports_nothing_heavy():
-    check = "import sys, agent_monitor_validity.cli.app; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", check], capture_output=True, text=True).stdout
-    assert "typer" in loaded.split() and not {"numpy", "pandas", "pydantic"} & set(loaded.split())
+    loaded = modules_loaded_for("--help")
+    assert "agent_monitor_validity.cli.audit" in loaded
+    assert not {"numpy", "pandas", "pydantic"} & loaded
+
+
+def test_a_job_starts_without_the_other_verbs():
+    loaded = modules_loaded_for("scan")
+    assert "agent_monitor_validity.cli.scan" in loaded
+    assert "agent_monitor_validity.cli.audit" not in loaded
+
+
+def test_each_verb_has_the_same_flags_when_it_comes_alone():
+    for verb, command in typer.main.get_command(app_for()).commands.items():
+        alone = typer.main.get_command(app_for(verb)).commands[verb]
+        assert (alone.help, [p.opts for p in alone.params]) == (
+            command.help,
+            [p.opts for p in command.params],
+        )
 
 
 def test_the_docs_name_only_verbs_and_flags_that_exist():

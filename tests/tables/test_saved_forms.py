@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import agent_monitor_validity as amv_api
 from agent_monitor_validity.tables.cells import storable
 from agent_monitor_validity.tables.read import parse_table, read_table, trimmed
-from agent_monitor_validity.tables.write import write_table
+from agent_monitor_validity.tables.write import csv_cell, csv_text, write_table
 
 HEADER = ["trace_id", "label", "rater", "value", "weight"]
 IDS = ["00123", "12345e10", "NA", "café", "t5", "t6"]
@@ -151,3 +151,8 @@ def test_a_formula_without_a_result_is_not_a_missing_label():
     book.save(data := io.BytesIO())
     with pytest.raises(amv_api.InputError, match="cell B2: is a formula"):
         parse_table(data.getvalue(), "labels.xlsx", ["trace_id"])
+
+
+@given(st.text("a1_é/.~-=+@',\t\"\r\n ", max_size=5), st.sampled_from(",\t"))
+def test_a_cell_written_alone_is_as_it_stands_in_a_row(cell, delimiter):
+    assert f"{csv_cell(cell, delimiter)}{delimiter}x\n" == csv_text([[cell, "x"]], delimiter)
