@@ -47,14 +47,16 @@ def test_a_digit_has_one_meaning_and_each_change_is_shown(page, serve):
 
 
 def test_a_note_keeps_every_key_even_while_a_trace_loads(page, serve):
-    server, words = serve(packet_of()), "also see step 3\nand a case"
+    packet, words = packet_of(), "also see step 3\nand a case"
+    server = serve(packet)
+    # Held from the start: a route added just before a request can miss it on a busy machine.
+    page.route(f"**/api/traces/{packet.items[1].alias}", lambda _: None)
     visit(page, server)
     press(page, "r n")
     page.keyboard.type(words)
     press(page, "Tab")
     page.keyboard.type(words)
     press_and_save(page, "Escape")
-    page.route("**/api/traces/*", lambda _: None)
     press(page, "] a m")
     page.keyboard.type(words)
     press_and_save(page, "Escape")
