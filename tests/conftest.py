@@ -14,7 +14,7 @@ from agent_monitor_validity.cli import main
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 # As in the command. Each full collection would walk every library that the tests import.
-gc.set_threshold(200_000)
+gc.set_threshold(400_000)
 
 
 def pytest_collection_finish():

@@ -117,8 +117,7 @@ class DetectorScore:
         if metric == "kappa" and other._constant:
             return self.cells.kappa()
         if isinstance(self.cells, Confusion) and isinstance(other.cells, Confusion):
-            formula = METRICS[metric].formula or METRICS[metric].of_cells
-            return contrast(self.cells, other.cells, formula, metric)
+            return contrast(self.cells, other.cells, METRICS[metric].of_cells, metric)
         assert isinstance(self.cells, CategoryConfusion) and isinstance(
             other.cells, CategoryConfusion
         )

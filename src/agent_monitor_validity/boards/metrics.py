@@ -86,9 +86,12 @@ class Metric:
             return float(self.formula(*cells.cell_totals.totals.point))
         return self.on(cells).value
 
-    def of_cells(self, *cells: Any) -> Any:
-        if self.formula:
-            return self.formula(*cells)
+    @property
+    def of_cells(self) -> Formula:
+        """Return the formula itself where there is one, since draws are remembered by it."""
+        return self.formula or self._share_of_cells
+
+    def _share_of_cells(self, *cells: Any) -> Any:
         assert self.share
         hits, misses = (sum(cells[cell] for cell in side) for side in self.share)
         return ratio(hits, hits + misses)

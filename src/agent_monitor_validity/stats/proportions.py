@@ -35,6 +35,7 @@ class Share:
         self._cell_totals, self._if_undefined = cell_totals, if_undefined
         self._hits, self._misses, self._both = list(hits), list(misses), [*hits, *misses]
         weights, counts = cell_totals.totals.point.tolist(), cell_totals.counts.tolist()
+        # Not `sum`, which rounds floats differently from Python 3.12 on.
         hit, miss = (reduce(add, [weights[c] for c in side], 0.0) for side in (hits, misses))
         self._total = hit + miss
         self.value = hit / self._total if self._total else np.nan

@@ -82,6 +82,7 @@ def guarded_draws(design: Design, asked: list[Column], draws: int, seed: int) ->
         columns /= unit_weights
         is_whole[:] = (np.abs(columns - columns.round()) <= 1e-12 * columns).all(axis=1)
     whole, rest = columns[is_whole].astype(np.float32), columns[~is_whole]
+    is_weighted = (design.weights != 1).any()
     for block in _blocks(draws, columns.shape[1]):
         size = block.stop - block.start
         if counts is None:
@@ -92,7 +93,7 @@ def guarded_draws(design: Design, asked: list[Column], draws: int, seed: int) ->
             multipliers = multipliers.astype(result.dtype, copy=False)
             sizes = generator.standard_gamma(design.stratum_weights / unit, (size, strata[-1] + 1))
             _rescale(multipliers, strata, weights, unit * sizes)
-        if unit_weights is not None and (design.weights != 1).any():
+        if unit_weights is not None and is_weighted:
             _weigh_in_steps(multipliers, unit_weights, weights.sum())
         np.matmul(whole, multipliers.T, out=result[: len(whole), block])
         if len(rest):

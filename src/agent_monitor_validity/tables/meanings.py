@@ -102,7 +102,7 @@ def _refuse_codes(side: JudgementTable, label: str) -> None:
     for other in reading.unread:
         if not (spelled := vocabulary(frame[other])) or len(spelled) > 100:
             continue
-        rows = side.rows[(side.rows["label"] == label) & side.rows["value"].isin(["0", "1"])]
+        rows = side.rows[side.rows["value"].isin(["0", "1"]) & side.about(label)]
         beside = mapped(frame[other][rows["row"]], token)
         pairs = set(zip(rows["value"], beside, strict=True))
         meaning = dict(pairs)
@@ -195,6 +195,6 @@ def _refuse_mixture(
 ) -> None:
     for side, odd in zip(sides, others, strict=True):
         if odd:
-            chosen = (side.rows["label"] == label) & side.rows["value"].isin(odd)
+            chosen = side.rows["value"].isin(odd) & side.about(label)
             problem = '"{cell}" is neither present nor absent, as "{label}" is in the other table. '
             raise side.error(chosen, problem + remedy)
